@@ -1,0 +1,18 @@
+"""Families and learners by name."""
+
+from typing import Any
+
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Family, Learner
+from lbsearch.plugin.registry import PluginFiles, Registry
+
+
+def family(name: str, /, plugins: PluginFiles = (), **parameters: Any) -> Family:
+    """A family with these parameters. "one-switch+sticky" puts a transform on it."""
+    given = {key: parameters.pop(key) for key in fields.FILLED if key in parameters}
+    return fields.filled(Registry(plugins).family(name, parameters), **given)
+
+
+def learner(name: str, /, plugins: PluginFiles = (), **options: Any) -> Learner:
+    """A learner with these options."""
+    return Registry(plugins).learner(name, options)

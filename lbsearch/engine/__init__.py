@@ -1,0 +1,1 @@
+"""Solve, evaluate and simulate, at a cost logarithmic in the horizon."""

@@ -1,0 +1,112 @@
+"""The Markov chain that a policy makes on one segment, and its powers."""
+
+from lbsearch.engine.compiling import routine, vector_routine
+from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+
+NEGLIGIBLE = 1e-150  # products of smaller probabilities would be subnormal, and slow
+
+
+@routine
+def locate(ends: Ints, step: int) -> int:
+    """The index of the phase or segment that holds `step`."""
+    low, high = 0, ends.size - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if step < ends[middle] else (middle + 1, high)
+    return low
+
+
+@routine
+def top_level(length: int) -> int:
+    """The largest k with 2^k <= length."""
+    level = 0
+    while length >> (level + 1):
+        level += 1
+    return level
+
+
+@routine
+def phase_size(table: Table, phase: int) -> int:
+    """The number of outcomes in a phase."""
+    cells = table.states * table.actions
+    return table.offsets[(phase + 1) * cells] - table.offsets[phase * cells]
+
+
+@routine
+def squaring_cost(states: int) -> float:
+    """The cost of one squaring, in units of one outcome of a sparse row."""
+    return 20.0 + float(states) * states * (3 + states / 8)
+
+
+@routine
+def action_range(table: Table, plan: Plan, segment: int, state: int) -> tuple[int, int]:
+    """The actions that the plan may take."""
+    if plan.weights.size:
+        return 0, table.actions
+    action = plan.actions[segment, state] + 0
+    return action, action + 1
+
+
+@routine
+def action_weight(plan: Plan, segment: int, state: int, action: int) -> float:
+    """The probability of an action within `action_range`."""
+    return plan.weights[segment, state, action] if plan.weights.size else 1.0
+
+
+@routine
+def fill_chain(table: Table, phase: int, plan: Plan, segment: int, chain: Floats) -> None:
+    """Write the S x S transition matrix of one segment into `chain`."""
+    for s in range(table.states):
+        for t in range(table.states):
+            chain[s, t] = 0.0
+        first, last = action_range(table, plan, segment, s)
+        for a in range(first, last):
+            weight, cell = action_weight(plan, segment, s, a), (phase * table.states + s) * table.actions + a
+            for i in range(table.offsets[cell], table.offsets[cell + 1]):
+                chain[s, table.next_state[i]] += weight * table.probability[i]
+
+
+@vector_routine
+def square(chain: Floats, result: Floats) -> None:
+    """result = chain @ chain, with its rows renormalised so that rounding cannot compound."""
+    size = chain.shape[0]
+    for s in range(size):
+        for t in range(size):
+            result[s, t] = 0.0
+        for m in range(size):
+            p = chain[s, m]
+            if p > 0:
+                for t in range(size):
+                    result[s, t] += p * chain[m, t]
+        total = 0.0
+        for t in range(size):
+            total += result[s, t]
+        scale = 1 / total
+        for t in range(size):
+            result[s, t] = result[s, t] * scale if result[s, t] > NEGLIGIBLE else 0.0
+
+
+@vector_routine
+def compose(chain: Floats, first: Floats, then: Floats, result: Floats) -> None:
+    """result = first + chain @ then: what one stretch earns, and what follows it."""
+    for s in range(first.size):
+        total = 0.0
+        for t in range(first.size):
+            total += chain[s, t] * then[t]
+        result[s] = first[s] + total
+
+
+@routine
+def assign(target: Floats, source: Floats) -> None:
+    """target[:] = source, without the overlap checks that make a slice assignment slow to compile."""
+    for i in range(source.size):
+        target[i] = source[i]
+
+
+@routine
+def expected_change(table: Table, cell: int, values: Floats, base: float) -> float:
+    """E[values(next state)] - base. Summing differences keeps probabilities of order 1/H exact."""
+    total = 0.0
+    for i in range(table.offsets[cell], table.offsets[cell + 1]):
+        total += table.probability[i] * (values[table.next_state[i]] - base)
+    return total

@@ -1,0 +1,122 @@
+"""The exact value of a policy."""
+
+import numpy as np
+
+from lbsearch.engine.chains import (
+    action_range,
+    action_weight,
+    assign,
+    compose,
+    expected_change,
+    fill_chain,
+    phase_size,
+    square,
+    squaring_cost,
+    top_level,
+)
+from lbsearch.engine.compiling import kernel, routine
+from lbsearch.errors import TooLarge
+from lbsearch.limits import MAX_DENSE_STATES, MAX_STEPPING_WORK, power_text
+from lbsearch.mdp.arrays import Floats, Plan, Table
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy, plan_of
+
+
+def evaluate(mdp: MDP, policy: Policy) -> float:
+    """The expected total reward of `policy`."""
+    table = mdp.table
+    check_stepping(mdp, mdp.horizon * table.reward.size // table.ends.size // table.actions)
+    return plan_value(table, plan_of(policy, table))
+
+
+def check_stepping(mdp: MDP, work: int) -> None:
+    """Refuse a model with too many states to jump, if stepping through it would take too long."""
+    if mdp.states > MAX_DENSE_STATES and work > MAX_STEPPING_WORK:
+        raise TooLarge(
+            f"{mdp.states} states are too many to jump over (the limit is {MAX_DENSE_STATES}), and a horizon "
+            f"of {power_text(mdp.horizon)} is too long to step through; shorten it"
+        )
+
+
+@kernel
+def plan_value(table: Table, plan: Plan) -> float:
+    """The expected total reward of a plan that fits the table."""
+    values, total = plan_values(table, plan, np.int64(0)), 0.0  # type: ignore[arg-type]
+    for s in range(table.states):
+        total += table.start[s] * values[s]
+    return total
+
+
+@kernel
+def plan_values(table: Table, plan: Plan, step: int) -> Floats:
+    """Each state's value with `step` steps taken."""
+    size = table.states
+    values, work, chains = np.empty(size), np.empty((2, size)), np.empty((0, 0, 0))
+    for s in range(size):
+        values[s] = 0.0
+    phase, segment, end = table.ends.size - 1, plan.ends.size - 1, table.ends[-1]
+    while end > step:
+        phase_start = table.ends[phase - 1] if phase else 0
+        segment_start = plan.ends[segment - 1] if segment else 0
+        length = end - max(phase_start, segment_start, step)
+        step_cost = phase_size(table, phase) / (1 if plan.weights.size else table.actions) + 4 * size
+        if size <= MAX_DENSE_STATES and length * step_cost > (1 + top_level(length)) * squaring_cost(size):
+            if chains.size == 0:
+                chains = np.empty((2, size, size))
+            _jump_back(table, phase, plan, segment, length, values, work, chains)
+        else:
+            _step_back(table, phase, plan, segment, length, values, work[0])
+        end -= length
+        phase -= end == phase_start
+        segment -= end == segment_start
+    return values
+
+
+@routine
+def _step_back(
+    table: Table, phase: int, plan: Plan, segment: int, steps: int, values: Floats, gain: Floats
+) -> None:
+    for _ in range(steps):
+        _one_step_gain(table, phase, plan, segment, values, gain)
+        for s in range(table.states):
+            values[s] += gain[s]
+
+
+@routine
+def _jump_back(
+    table: Table,
+    phase: int,
+    plan: Plan,
+    segment: int,
+    steps: int,
+    values: Floats,
+    work: Floats,
+    chains: Floats,
+) -> None:
+    """Compose the pairs (P^(2^k), reward over 2^k steps) along the binary digits of `steps`."""
+    earned, spare, chain, squared = work[0], work[1], chains[0], chains[1]
+    fill_chain(table, phase, plan, segment, chain)
+    for s in range(table.states):
+        spare[s] = 0.0
+    _one_step_gain(table, phase, plan, segment, spare, earned)
+    while True:
+        if steps & 1:
+            compose(chain, earned, values, spare)
+            assign(values, spare)
+        steps >>= 1
+        if steps == 0:
+            return
+        compose(chain, earned, earned, spare)
+        square(chain, squared)
+        earned, spare, chain, squared = spare, earned, squared, chain
+
+
+@routine
+def _one_step_gain(table: Table, phase: int, plan: Plan, segment: int, values: Floats, gain: Floats) -> None:
+    for s in range(table.states):
+        first, last = action_range(table, plan, segment, s)
+        gain[s] = 0.0
+        for a in range(first, last):
+            cell = (phase * table.states + s) * table.actions + a
+            change = table.mean_reward[cell] + expected_change(table, cell, values, values[s])
+            gain[s] += action_weight(plan, segment, s, a) * change

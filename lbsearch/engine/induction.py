@@ -1,0 +1,152 @@
+"""Backward induction that steps, jumps, or repeats a cycle, whichever is cheapest.
+
+Each stretch adds its length times its largest advantage to the error, which thus limits v* - value.
+"""
+
+import math
+
+import numpy as np
+
+from lbsearch.engine.chains import expected_change, locate, phase_size, squaring_cost, top_level
+from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine.jumps import ADVANTAGE, DRIFT, GAIN, VALUES, Scratch, jump
+from lbsearch.limits import MAX_DENSE_STATES, MAX_PLAIN_HORIZON, MAX_STEPPING_WORK
+from lbsearch.mdp.arrays import Floats, Plan, Table
+
+SHORTEST_JUMP = 24  # phases shorter than this are always stepped
+TRIAL_WORK = 2**30  # entries visited before a phase that will not jump is refused
+MAX_POLICY_ENTRIES = 2**29
+ROUNDING = 2.0**-46  # allowed for each round, relative to the largest value
+
+
+@kernel
+def induct(table: Table, absolute: float, relative: float, certify: bool) -> tuple[Plan, Floats, float]:
+    """The plan, its values at step 0, and a limit on v* - value that is infinite if the work was refused.
+
+    The tolerance is absolute + relative x the largest value. Without `certify` the limit is only a guess:
+    jumps are not proved, and the tolerance gives way where the policy keeps switching.
+    """
+    size, cells, longest = table.states, table.states * table.actions, table.ends[0]
+    for phase in range(1, table.ends.size):
+        longest = max(longest, table.ends[phase] - table.ends[phase - 1])
+    levels = top_level(longest) + 2 if size <= MAX_DENSE_STATES and longest >= SHORTEST_JUMP else 0
+    no_weights = np.empty((0, 0, 0))
+    scratch = Scratch(
+        Plan(table.ends, np.empty((1, size), np.int16), no_weights),
+        np.empty((4, size)),
+        np.empty((3, cells)),
+        np.empty((levels, size)),
+        np.empty((levels, size, size)),
+        np.empty((levels, cells)),
+        np.empty(1, np.int64),
+    )
+    for s in range(size):
+        scratch.vectors[VALUES, s], scratch.rule.actions[0, s] = 0.0, 0
+    found = Plan(table.ends, scratch.rule.actions, no_weights)  # segments, the last one first
+    end, count, error = table.ends[-1], np.int64(0), 0.0
+    while end > 0 and error < math.inf:
+        found = _copy_segments(found, count, 2 * count + 16, np.bool_(False))
+        end, count, added = _fill(table, scratch, found, end, count, absolute, relative, certify)
+        error += added if count * size <= MAX_POLICY_ENTRIES else math.inf
+    return _copy_segments(found, count, count, np.bool_(True)), scratch.vectors[VALUES], error
+
+
+@kernel
+def _copy_segments(plan: Plan, count: int, room: int, reverse: bool) -> Plan:
+    size = plan.actions.shape[1]
+    copy = Plan(np.empty(room, np.int64), np.empty((room, size), np.int16), plan.weights)
+    for i in range(count):
+        source = count - 1 - i if reverse else i
+        copy.ends[i] = plan.ends[source]
+        for s in range(size):
+            copy.actions[i, s] = plan.actions[source, s]
+    return copy
+
+
+@routine
+def _fill(
+    table: Table,
+    scratch: Scratch,
+    found: Plan,
+    end: int,
+    count: int,
+    absolute: float,
+    relative: float,
+    certify: bool,
+) -> tuple[int, int, float]:
+    """Go back from step `end` until the episode is done or `found` is full. Returns end, count and error."""
+    size, horizon, error, scale = table.states, table.ends[-1], 0.0, 0.0
+    values, gain, drift = scratch.vectors[VALUES], scratch.vectors[GAIN], scratch.vectors[DRIFT]
+    levels = scratch.gains.shape[0]
+    for phase in range(locate(table.ends, end - 1), -1, -1):
+        first, cost = table.ends[phase - 1] if phase else 0, float(phase_size(table, phase))
+        patience = int(2 * squaring_cost(size) / (cost + 20))  # steps that cost as much as trying to jump
+        rounds = steady = waited = period = 0
+        period_error, scratch.ready[0] = 0.0, 0
+        while end > first:
+            if count == found.ends.size:
+                return end, count, error
+            left, slack = end - first, (absolute + relative * scale) / (2 * horizon)
+            if not certify and left > 256:
+                slack *= 1.5 ** min(max(count - table.ends.size - 4 * size - 16, 0), 200.0)
+            changed, bound = _improve(table, phase, scratch, slack / 2)
+            if changed or count == 0:
+                found.ends[count] = end
+                for s in range(size):
+                    found.actions[count, s] = scratch.rule.actions[0, s]
+                count, steady, waited, scratch.ready[0] = count + 1, 0, 0, 0
+            length = 1
+            if levels and waited >= patience and left >= max(SHORTEST_JUMP, patience * top_level(left) // 2):
+                length, longer = jump(table, phase, scratch, left, slack, certify)
+                bound, waited = max(bound, longer), waited if length > patience else 0
+            for s in range(size):
+                values[s] += gain[s]
+                scale = max(scale, abs(values[s]))
+            end, error = end - length, error + length * bound + ROUNDING * scale
+            rounds, waited = rounds + 1, waited + 1
+            if left < 4:
+                continue
+            # If a stretch of one rule raised all values alike, every later stretch of its length does too.
+            if steady & (steady - 1) == 0:  # Brent's search: move the anchor after 1, 2, 4, ... rounds
+                period, period_error = 0, 0.0
+            lowest, highest = math.inf, -math.inf
+            for s in range(size):
+                drift[s] = gain[s] + (drift[s] if period else 0.0)
+                lowest, highest = min(lowest, drift[s]), max(highest, drift[s])
+            steady, period, period_error = steady + 1, period + length, period_error + length * bound
+            cycles = (end - first) // period
+            if cycles and cycles * (highest - lowest) <= 1e-12 * (scale + cycles * abs(highest)):
+                for s in range(size):
+                    values[s] += cycles * drift[s]
+                end, steady = end - cycles * period, 0
+                error += cycles * (highest - lowest + period_error + ROUNDING * abs(highest))
+            stuck = rounds * cost > TRIAL_WORK and (levels == 0 or count > 8 * size * table.actions)
+            if (stuck and left * cost > MAX_STEPPING_WORK) or (
+                2 * rounds > MAX_PLAIN_HORIZON and left > MAX_PLAIN_HORIZON
+            ):
+                return end, count, math.inf
+    return end, count, error
+
+
+@routine
+def _improve(table: Table, phase: int, scratch: Scratch, threshold: float) -> tuple[bool, float]:
+    """Make the rule greedy where that gains more than `threshold`, and set one step's gain and advantages.
+
+    Returns whether the rule changed, and the largest advantage that is left.
+    """
+    values, rule, advantage = scratch.vectors[VALUES], scratch.rule.actions[0], scratch.by_cell[ADVANTAGE]
+    changed, peak = False, 0.0
+    for s in range(table.states):
+        row, best, best_gain = s * table.actions, 0, -math.inf
+        for a in range(table.actions):
+            cell = phase * table.states * table.actions + row + a
+            advantage[row + a] = table.mean_reward[cell] + expected_change(table, cell, values, values[s])
+            if advantage[row + a] > best_gain:
+                best, best_gain = a, advantage[row + a]
+        if best_gain - advantage[row + rule[s]] > threshold:
+            rule[s], changed = best, True
+        gain = scratch.vectors[GAIN, s] = advantage[row + rule[s]]
+        peak = max(peak, best_gain - gain)
+        for a in range(table.actions):
+            advantage[row + a] -= gain
+    return changed, peak

@@ -1,0 +1,228 @@
+"""Kernels that draw how often each outcome occurs in any number of episodes.
+
+A segment is crossed in the cheapest of three ways, all with the same law: each episode walks alone, the
+crowd takes one step at a time, or the crowd jumps and the midpoints are filled in.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lbsearch.engine.chains import (
+    action_range,
+    action_weight,
+    fill_chain,
+    locate,
+    phase_size,
+    square,
+    squaring_cost,
+    top_level,
+)
+from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine.draws import Stream, binomial, categorical, multinomial
+from lbsearch.limits import MAX_DENSE_STATES
+from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+
+BINOMIAL_COST = 40.0  # in the units of `squaring_cost`
+
+
+class Crowd(NamedTuple):
+    """Episodes that are played together, and scratch space for them."""
+
+    counts: Ints  # (4, width): rows HERE, ARRIVED, DRAWN, BY_ACTION
+    sums: Floats  # (2, width): rows WEIGHTS, TAILS
+    seen: Ints  # (outcomes,) grows by what is drawn
+
+
+HERE, ARRIVED, DRAWN, BY_ACTION = range(4)  # episodes in each state, now and after the move; two draws
+WEIGHTS, TAILS = range(2)
+
+
+@kernel
+def new_crowd(table: Table) -> Crowd:
+    """Room for a crowd that has seen nothing yet."""
+    width = max(table.states, table.actions)
+    for cell in range(table.mean_reward.size):
+        width = max(width, table.offsets[cell + 1] - table.offsets[cell])
+    return Crowd(np.zeros((4, width), np.int64), np.empty((2, width)), np.zeros(table.reward.size, np.int64))
+
+
+@routine
+def gather(rng: Stream, table: Table, crowd: Crowd, episodes: int) -> None:
+    """Put new episodes at their start states."""
+    multinomial(rng, episodes, table.start, crowd.sums[TAILS], crowd.counts[HERE])
+
+
+@kernel
+def advance(rng: Stream, table: Table, plan: Plan, crowd: Crowd, episodes: int, step: int, end: int) -> float:
+    """Move the crowd from `step` to `end`, and return the reward that it earns."""
+    total = 0.0
+    while step < end:
+        step, length, earned = _step_until_jump(rng, table, plan, crowd, episodes, step, end)
+        total += earned
+        if length:
+            powers = np.empty((top_level(length) + 1, table.states, table.states))
+            pairs = np.empty((2, table.states, table.states), np.int64)
+            phase, segment = locate(table.ends, step), locate(plan.ends, step)
+            fill_chain(table, phase, plan, segment, powers[0])
+            _jump(rng, crowd, length, powers, pairs)
+            rests = np.empty(phase_size(table, phase))
+            total += _split_pairs(rng, table, phase, plan, segment, crowd, pairs[0], rests)
+            step += length
+    return total
+
+
+@routine
+def draw_outcome(
+    rng: Stream, table: Table, phase: int, plan: Plan, segment: int, state: int
+) -> tuple[int, int]:
+    """One step of one episode: its action, and the index of its outcome."""
+    action, _ = action_range(table, plan, segment, state)
+    if plan.weights.size:
+        action = categorical(rng, plan.weights[segment, state], action, table.actions)
+    cell = (phase * table.states + state) * table.actions + action
+    return action, categorical(rng, table.probability, table.offsets[cell], table.offsets[cell + 1])
+
+
+@routine
+def _step_until_jump(
+    rng: Stream, table: Table, plan: Plan, crowd: Crowd, episodes: int, step: int, end: int
+) -> tuple[int, int, float]:
+    """Cross segments until one is best jumped. Returns the step reached, that length or 0, and the reward."""
+    size, total, phase, segment = table.states, 0.0, locate(table.ends, step), locate(plan.ends, step)
+    while step < end:
+        length = min(table.ends[phase], plan.ends[segment], end) - step
+        walking, stepping = 1.0, 0.0
+        if length > 1:
+            width = phase_size(table, phase) / (size * table.actions)
+            branches = width * (table.actions if plan.weights.size else 1)
+            walking = float(episodes) * length * (8 + (width + branches / width) / 2)
+            stepping = length * (
+                8 * size + BINOMIAL_COST * min(size * (branches - 1), episodes * branches / 8)
+            )
+            level_draws = min(
+                size**3 * BINOMIAL_COST / 2, float(episodes) * length * (size + BINOMIAL_COST) / 8
+            )
+            jumping = (1 + top_level(length)) * (squaring_cost(size) + level_draws)
+            if size <= MAX_DENSE_STATES and jumping < min(walking, stepping):
+                return step, length, total
+        if walking < stepping:
+            total += _walk(rng, table, phase, plan, segment, crowd, length)
+        else:
+            for _ in range(length):
+                total += _step(rng, table, phase, plan, segment, crowd)
+        step += length
+        phase += step == table.ends[phase]
+        segment += step == plan.ends[segment]
+    return step, 0, total
+
+
+@routine
+def _settle(crowd: Crowd, states: int) -> None:
+    for s in range(states):
+        crowd.counts[HERE, s], crowd.counts[ARRIVED, s] = crowd.counts[ARRIVED, s], 0
+
+
+@routine
+def _walk(rng: Stream, table: Table, phase: int, plan: Plan, segment: int, crowd: Crowd, steps: int) -> float:
+    total = 0.0
+    for origin in range(table.states):
+        for _ in range(crowd.counts[HERE, origin]):
+            state = origin
+            for _ in range(steps):
+                outcome = draw_outcome(rng, table, phase, plan, segment, state)[1]
+                crowd.seen[outcome] += 1
+                total += table.reward[outcome]
+                state = table.next_state[outcome]
+            crowd.counts[ARRIVED, state] += 1
+    _settle(crowd, table.states)
+    return total
+
+
+@routine
+def _step(rng: Stream, table: Table, phase: int, plan: Plan, segment: int, crowd: Crowd) -> float:
+    total, counts, tails = 0.0, crowd.counts, crowd.sums[TAILS]
+    for s in range(table.states):
+        if counts[HERE, s] == 0:
+            continue
+        first_action, last_action = action_range(table, plan, segment, s)
+        if plan.weights.size:
+            multinomial(rng, counts[HERE, s], plan.weights[segment, s], tails, counts[BY_ACTION])
+        else:
+            counts[BY_ACTION, first_action] = counts[HERE, s]
+        for a in range(first_action, last_action):
+            cell = (phase * table.states + s) * table.actions + a
+            first, last = table.offsets[cell], table.offsets[cell + 1]
+            if last - first == 1:
+                counts[DRAWN, 0] = counts[BY_ACTION, a]
+            else:
+                multinomial(rng, counts[BY_ACTION, a], table.probability[first:last], tails, counts[DRAWN])
+            for i in range(first, last):
+                crowd.seen[i] += counts[DRAWN, i - first]
+                counts[ARRIVED, table.next_state[i]] += counts[DRAWN, i - first]
+                total += counts[DRAWN, i - first] * table.reward[i]
+    _settle(crowd, table.states)
+    return total
+
+
+@routine
+def _jump(rng: Stream, crowd: Crowd, length: int, powers: Floats, pairs: Ints) -> None:
+    """Cross `length` steps of the chain powers[0], leaving the count of each transition in pairs[0].
+
+    At level k, pairs[k % 2] counts stretches of 2^k steps by their end points. Splitting one at its midpoint
+    gives two stretches of the same chain, so both halves go into one table.
+    """
+    top, size = powers.shape[0] - 1, powers.shape[1]
+    weights, tails, drawn = crowd.sums[WEIGHTS, :size], crowd.sums[TAILS], crowd.counts[DRAWN]
+    for level in range(top):
+        square(powers[level], powers[level + 1])
+    for s in range(size):
+        for t in range(size):
+            pairs[0, s, t] = pairs[1, s, t] = 0
+    for level in range(top, -1, -1):
+        stretches, halves = pairs[level & 1], pairs[1 - (level & 1)]
+        if (length >> level) & 1:
+            for s in range(size):
+                multinomial(rng, crowd.counts[HERE, s], powers[level, s], tails, drawn)
+                for t in range(size):
+                    stretches[s, t] += drawn[t]
+                    crowd.counts[ARRIVED, t] += drawn[t]
+            _settle(crowd, size)
+        if level == 0:
+            return
+        for s in range(size):
+            for t in range(size):
+                if stretches[s, t]:
+                    for m in range(size):
+                        weights[m] = powers[level - 1, s, m] * powers[level - 1, m, t]
+                    multinomial(rng, stretches[s, t], weights, tails, drawn)
+                    stretches[s, t] = 0
+                    for m in range(size):
+                        halves[s, m] += drawn[m]
+                        halves[m, t] += drawn[m]
+
+
+@routine
+def _split_pairs(
+    rng: Stream, table: Table, phase: int, plan: Plan, segment: int, crowd: Crowd, pairs: Ints, rests: Floats
+) -> float:
+    """Split the count of each transition over the actions and rewards that can cause it."""
+    total, by_target = 0.0, crowd.sums[TAILS]
+    for s in range(table.states):
+        first, last = action_range(table, plan, segment, s)
+        row = (phase * table.states + s) * table.actions
+        base = table.offsets[row]
+        for t in range(table.states):
+            by_target[t] = 0.0
+        for a in range(last - 1, first - 1, -1):  # the weight of the later outcomes with the same next state
+            for i in range(table.offsets[row + a + 1] - 1, table.offsets[row + a] - 1, -1):
+                rests[i - base] = by_target[table.next_state[i]]
+                by_target[table.next_state[i]] += action_weight(plan, segment, s, a) * table.probability[i]
+        for a in range(first, last):
+            for i in range(table.offsets[row + a], table.offsets[row + a + 1]):
+                weight, t = action_weight(plan, segment, s, a) * table.probability[i], table.next_state[i]
+                count = binomial(rng, pairs[s, t], weight, rests[i - base])
+                pairs[s, t] -= count
+                crowd.seen[i] += count
+                total += count * table.reward[i]
+    return total

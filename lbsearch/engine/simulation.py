@@ -1,0 +1,138 @@
+"""`simulate`, and the batch of counts that it returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from lbsearch.engine.chains import locate
+from lbsearch.engine.compiling import kernel
+from lbsearch.engine.draws import Stream, stream
+from lbsearch.engine.evaluation import check_stepping
+from lbsearch.engine.sampling import HERE, advance, gather, new_crowd
+from lbsearch.errors import InputError, TooLarge
+from lbsearch.limits import MAX_STEPS, power_text, whole
+from lbsearch.mdp.arrays import Floats, Ints, Plan, Table, dense_sum, merge_repeats
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy, plan_of
+
+
+class Outcomes(NamedTuple):
+    """Parallel arrays, with one entry for each distinct thing that was seen, in sorted order."""
+
+    bin: Ints
+    state: Ints
+    action: Ints
+    next_state: Ints
+    reward: Floats
+    count: Ints  # type: ignore[assignment]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """What some episodes showed, pooled within bins of steps."""
+
+    episodes: int
+    total_reward: float  # over all the episodes
+    starts: Ints  # (S,) how many episodes began in each state
+    outcomes: Outcomes = field(repr=False)
+    shape: tuple[int, int, int, int] = field(repr=False)  # (bins, S, A, S)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The number of each transition, (bins, S, A, S)."""
+        return dense_sum("batch.counts", self.shape, self.outcomes[:4], self.outcomes.count)
+
+    @cached_property
+    def rewards(self) -> Floats:
+        """The sum of the rewards of each transition, (bins, S, A, S)."""
+        earned = self.outcomes.count * self.outcomes.reward
+        return dense_sum("batch.rewards", self.shape, self.outcomes[:4], earned)
+
+
+def simulate(
+    mdp: MDP,
+    policy: Policy,
+    episodes: int = 1000,
+    seed: int | np.random.Generator | None = 0,
+    bins: Iterable[int] | None = None,
+) -> Batch:
+    """Draw the exact joint law of the transition counts of `episodes` episodes.
+
+    `bins` are lengths that sum to the horizon; None is one bin.
+    """
+    table = mdp.table
+    if not (seed is None or isinstance(seed, np.random.Generator)):
+        seed = whole("seed", seed, 0, 2**128)
+    ends = table.ends[-1:] if bins is None else bin_ends(bins, mdp.horizon)
+    plan, episodes = plan_of(policy, table), episode_count(mdp, episodes)
+    return draw_batch(stream(seed), table, plan, episodes, ends)[0]
+
+
+def episode_count(mdp: MDP, episodes: int) -> int:
+    """`episodes` as an int, if that many can be simulated."""
+    episodes, horizon = whole("episodes", episodes, 0), mdp.horizon
+    if episodes * horizon > MAX_STEPS:
+        raise TooLarge(
+            f"{episodes} episodes of {power_text(horizon)} steps pass the limit of 2^62 steps; use fewer"
+        )
+    check_stepping(mdp, 8 * horizon * min(episodes, mdp.table.reward.size))
+    return episodes
+
+
+def bin_ends(bins: Iterable[int], horizon: int) -> Ints:
+    """Where each bin ends."""
+    if not isinstance(bins, Iterable):
+        raise InputError(f"bins is {bins!r}, but must be a list of lengths that sum to the horizon")
+    ends = [0, *accumulate(whole("a bin's length", length) for length in bins)]
+    if ends[-1] != horizon:
+        raise InputError(f"the bins sum to {ends[-1]}, but the horizon is {horizon}")
+    return np.array(ends[1:], np.int64)
+
+
+def draw_batch(rng: Stream, table: Table, plan: Plan, episodes: int, ends: Ints) -> tuple[Batch, Ints]:
+    """A batch, and the count of each of the table's outcomes in it."""
+    total, starts, columns, reward, seen, straddles = _record(rng, table, plan, episodes, ends)
+    keys, count = [*columns[:4], reward], columns[4]
+    if straddles and count.size:  # a bin that spans phases must not tell them apart
+        keys, count = merge_repeats(tuple(keys), count)
+    shape = (ends.size, table.states, table.actions, table.states)
+    return Batch(episodes, total, starts, Outcomes._make((*keys, count)), shape), seen
+
+
+@kernel
+def _record(
+    rng: Stream, table: Table, plan: Plan, episodes: int, ends: Ints
+) -> tuple[float, Ints, Ints, Floats, Ints, bool]:
+    cells, room, step, straddles = table.states * table.actions, 0, np.int64(0), False
+    for end in ends:
+        first, last = locate(table.ends, step), locate(table.ends, end - 1) + 1
+        room += min(table.offsets[last * cells] - table.offsets[first * cells], episodes * (end - step))
+        step, straddles = end, straddles or last - first > 1
+    columns, reward = np.empty((5, room), np.int64), np.empty(room)
+    crowd = new_crowd(table)
+    gather(rng, table, crowd, episodes)
+    starts, earlier = np.empty(table.states, np.int64), np.zeros(table.reward.size, np.int64)
+    for s in range(table.states):
+        starts[s] = crowd.counts[HERE, s]
+    total, used, step, seen = 0.0, 0, np.int64(0), crowd.seen
+    for index in range(ends.size):
+        total += advance(rng, table, plan, crowd, episodes, step, ends[index])
+        for cell in range(
+            locate(table.ends, step) * cells, (locate(table.ends, ends[index] - 1) + 1) * cells
+        ):
+            for i in range(table.offsets[cell], table.offsets[cell + 1]):
+                if seen[i] > earlier[i]:
+                    columns[0, used], columns[3, used] = index, table.next_state[i]
+                    columns[1, used], columns[2, used] = divmod(cell % cells, table.actions)
+                    columns[4, used], reward[used], earlier[i] = (
+                        seen[i] - earlier[i],
+                        table.reward[i],
+                        seen[i],
+                    )
+                    used += 1
+        step = ends[index]
+    return total, starts, columns[:, :used], reward[:used], seen, straddles

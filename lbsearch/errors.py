@@ -1,0 +1,28 @@
+"""The errors that lbsearch raises on purpose, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The command line prints the message and exits with status 2."""
+
+
+class Infeasible(InputError):
+    """Raised by a family whose parameters describe no MDP. A search skips such parameters."""
+
+
+class TooLarge(InputError):
+    """Work past one of the stated limits."""
+
+
+class PluginError(RuntimeError):
+    """A family or learner failed while it ran. It never counts as evidence of hardness."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one if there is any."""
+    names = sorted(known)
+    nearest = get_close_matches(name, names, n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(names) or '(none)'}"
+    return InputError(f"unknown {kind} {name!r}; {hint}")

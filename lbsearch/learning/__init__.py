@@ -1,0 +1,51 @@
+"""The steps that learners share. Each works from Python, and from a learner's own `@kernel`.
+
+A compiled learner passes `env.arena` and a `stream(rng)` into its kernel, which can `tally`, build a model,
+`plan` and `play` until `env.next_checkpoint`, and then returns a `Plan` for `lb.Policy(plan)`.
+"""
+
+from lbsearch.engine.compiling import kernel, routine, vector_routine
+from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, stream, uniform
+from lbsearch.engine.evaluation import plan_value, plan_values
+from lbsearch.learning.models import empirical_model, optimistic_model, posterior_model
+from lbsearch.learning.planning import batch_size, plan, recommend
+from lbsearch.learning.policies import new_plan, random_plan, switching_plan, uniform_plan
+from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.plugin.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
+
+__all__ = [
+    "Arena",
+    "Floats",
+    "Ints",
+    "Plan",
+    "Stream",
+    "Table",
+    "Tally",
+    "batch_size",
+    "begin_episode",
+    "categorical",
+    "empirical_model",
+    "gamma",
+    "integer",
+    "kernel",
+    "new_plan",
+    "normal",
+    "optimistic_model",
+    "plan",
+    "plan_value",
+    "plan_values",
+    "play",
+    "posterior_model",
+    "random_plan",
+    "recommend",
+    "routine",
+    "spent",
+    "stream",
+    "switching_plan",
+    "take_step",
+    "tally",
+    "uniform",
+    "uniform_plan",
+    "vector_routine",
+    "walk",
+]

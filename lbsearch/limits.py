@@ -1,0 +1,38 @@
+"""The stated limits, and the check of a whole number against one."""
+
+from numbers import Real
+
+from lbsearch.errors import InputError, TooLarge
+
+MAX_HORIZON = 2**40
+MAX_STEPS = 2**62  # episodes x horizon: counts are int64
+MAX_STATES = 2**24
+MAX_ACTIONS = 2**15 - 1  # policies store int16
+MAX_DENSE_STATES = 1024  # jumps keep S x S matrices; larger models step
+MAX_DENSE_ENTRIES = 2**28  # of any dense array that is built on demand
+MAX_STEPPING_WORK = 2**37  # entries visited by one call that cannot jump: some minutes
+MAX_PLAIN_HORIZON = 2**20  # the longest phase that is solved even if no jump succeeds
+MAX_REPLICATES = 2**16
+
+
+def whole(name: str, value: object, low: int = 1, high: int = MAX_STEPS) -> int:
+    """`value` as an int in [low, high]. 1e6 is a whole number; 2.5 and True are not."""
+    if type(value) is int:
+        number = value
+    elif isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer():
+        number = int(value)  # type: ignore[call-overload]
+    else:
+        raise InputError(f"{name} is {value!r}, but must be a whole number")
+    if number < low:
+        raise InputError(f"{name} is {number}, but must be at least {low}")
+    if number > high:
+        raise TooLarge(f"{name} is {number}, but the limit is {power_text(high)}")
+    return number
+
+
+def power_text(number: float) -> str:
+    """2^20 for a large power of two, and plain digits for any other number."""
+    if not float(number).is_integer():
+        return f"{number:.4g}"
+    count = int(number)
+    return f"2^{count.bit_length() - 1}" if count > 1024 and count.bit_count() == 1 else str(count)

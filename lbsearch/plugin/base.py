@@ -1,0 +1,74 @@
+"""The classes that plugins extend. Each plugin is a frozen dataclass with a `name`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from lbsearch.limits import MAX_HORIZON
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from lbsearch.mdp.model import MDP
+    from lbsearch.mdp.policy import Policy
+    from lbsearch.plugin.environment import Environment
+
+
+class Family(ABC):
+    """A construction: at each horizon, a set of instances that a learner must tell apart.
+
+    Fields made by `lb.parameter` are searched. Plain fields can be set, and are recorded. The runner fills in
+    a field named `epsilon` or `budget`.
+    """
+
+    name: ClassVar[str]
+    epsilon: float = 0.05  # these four are the defaults that suit the family
+    horizons: Sequence[int] = (2**8, 2**12, 2**16, 2**20)
+    held_out: Sequence[int] | None = None  # None goes on past `horizons` by their last ratio, twice
+    max_episodes: int = 10**7
+
+    @abstractmethod
+    def size(self, horizon: int) -> int:
+        """The number of instances. They are built on demand, so it may be huge."""
+
+    @abstractmethod
+    def instance(self, horizon: int, index: int) -> MDP:
+        """One instance. Raise `lb.Infeasible` if the parameters describe none."""
+
+    def phases(self, horizon: int) -> Sequence[int]:
+        """The lengths of the stretches on which every instance is stationary."""
+        return (horizon,)
+
+
+@dataclass(frozen=True)
+class Transform(Family):
+    """A family made from another, `base`. Its defaults, size and phases are the base's unless overridden."""
+
+    base: Family = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        for name in ("epsilon", "horizons", "held_out", "max_episodes"):
+            if getattr(type(self), name) is getattr(Family, name):
+                object.__setattr__(self, name, getattr(self.base, name))
+
+    def size(self, horizon: int) -> int:
+        return self.base.size(horizon)
+
+    def phases(self, horizon: int) -> Sequence[int]:
+        return self.base.phases(horizon)
+
+
+class Learner(ABC):
+    """An algorithm. Its fields are its options: they are recorded, and the search never varies them."""
+
+    name: ClassVar[str]
+    needs: ClassVar[tuple[str, ...]] = ()  # of "candidates", "features", "generative"
+    max_horizon: ClassVar[int] = MAX_HORIZON  # a learner whose cost is linear in H lowers this
+    max_steps: ClassVar[int | None] = None  # one whose cost is linear in the budget is censored here
+
+    @abstractmethod
+    def run(self, env: Environment, rng: np.random.Generator) -> Iterator[Policy]:
+        """Play in `env`, and yield recommendations. Returning stops: the last one then stands."""

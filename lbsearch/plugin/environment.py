@@ -1,0 +1,167 @@
+"""The metered environment: all that a learner sees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from lbsearch.engine.draws import stream
+from lbsearch.engine.extremes import largest_total
+from lbsearch.engine.sampling import new_crowd
+from lbsearch.engine.simulation import Batch, bin_ends, draw_batch, episode_count
+from lbsearch.errors import InputError, TooLarge
+from lbsearch.limits import MAX_DENSE_ENTRIES, MAX_STEPS, power_text, whole
+from lbsearch.mdp.arrays import Floats, Ints
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.plugin.arena import (
+    EPISODES,
+    LIMIT,
+    Arena,
+    BudgetSpent,
+    Hidden,
+    Tally,
+    begin_episode,
+    charge,
+    new_arena,
+    take_step,
+    tally,
+    walk,
+)
+from lbsearch.plugin.checkpoints import next_checkpoint
+
+if TYPE_CHECKING:
+    import gymnasium
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What every learner is told besides the shape. It is the same for all of a family's instances."""
+
+    epsilon: float
+    delta: float
+    reward_floor: float  # <= 0
+    reward_bound: float  # >= 0
+
+    @classmethod
+    def about(cls, instances: Sequence[MDP], epsilon: float = 0.05, delta: float = 0.1) -> Briefing:
+        """The briefing whose reward limits hold on these instances."""
+        floor = max(_one_sided_total(mdp, -1) for mdp in instances)
+        bound = max(_one_sided_total(mdp, 1) for mdp in instances)
+        # Totals on the usual scale read 1, so that the bound does not give away v*.
+        usual = 0.25 < bound < 1 + 1e-9 or bound == floor == 0
+        return cls(float(epsilon), float(delta), -floor, 1.0 if usual else bound)
+
+
+class Trajectories(NamedTuple):
+    states: Ints  # (episodes, H + 1)
+    actions: Ints  # (episodes, H)
+    rewards: Floats  # (episodes, H)
+
+
+class Environment:
+    """An unknown MDP that counts every episode played in it.
+
+    The runner builds one for each replicate. To try a learner by hand: `lb.Environment(mdp, seed=0)`.
+    """
+
+    def __init__(
+        self,
+        mdp: MDP,
+        briefing: Briefing | None = None,
+        seed: int | np.random.SeedSequence = 0,
+        max_episodes: int = MAX_STEPS,
+        granted: Mapping[str, Any] | None = None,
+    ):
+        briefing = briefing or Briefing.about([mdp])
+        self.states, self.actions, self.horizon = mdp.states, mdp.actions, mdp.horizon
+        self.epsilon, self.delta = briefing.epsilon, briefing.delta
+        # An episode's negative rewards sum to at least the floor, and its positive ones to at most the bound.
+        self.reward_floor, self.reward_bound = briefing.reward_floor, briefing.reward_bound
+        self._mdp, self._granted = mdp, granted or {}
+        self._meter = np.array([0, min(max_episodes, MAX_STEPS // self.horizon), self.horizon, 0])
+        self._hidden = Hidden(
+            mdp.table, stream(seed), new_crowd(mdp.table), np.zeros(self.states, np.int64), self._meter
+        )
+
+    @cached_property
+    def phases(self) -> tuple[int, ...]:
+        """The lengths of the stretches on which the MDP is stationary."""
+        return self._mdp.phases
+
+    @cached_property
+    def arena(self) -> Arena:
+        """The handle through which a compiled learner plays; see `lbsearch.learning`."""
+        return new_arena(self._hidden, self.epsilon, self.delta, self.reward_floor, self.reward_bound)
+
+    @property
+    def episodes(self) -> int:
+        """The episodes spent so far."""
+        return self._meter.item(EPISODES)
+
+    @property
+    def next_checkpoint(self) -> int:
+        """The next budget at which a recommendation is graded. Yielding exactly there wastes nothing."""
+        return next_checkpoint(self.episodes)
+
+    @property
+    def candidates(self) -> Sequence[MDP]:
+        """The family's instances, one of which is the truth. Needs `needs = ("candidates",)`."""
+        return self._grant("candidates")
+
+    def rollout(self, policy: Policy, episodes: int = 1, bins: Iterable[int] | None = None) -> Batch:
+        """Play episodes, and return their counts, with one bin per phase by default."""
+        table, noise, crowd, starts, _ = self._hidden
+        plan, ends = plan_of(policy, table), table.ends if bins is None else bin_ends(bins, self.horizon)
+        episodes = whole("episodes", episodes, 0, 2**128)
+        if episodes > self._meter[LIMIT]:
+            raise BudgetSpent
+        charge(self._meter, episode_count(self._mdp, episodes))
+        batch, seen = draw_batch(noise, table, plan, episodes, ends)
+        crowd.seen[:] += seen
+        starts += batch.starts
+        return batch
+
+    def trajectories(self, policy: Policy, episodes: int = 1) -> Trajectories:
+        """Play episodes, and return every step. This costs episodes x H."""
+        plan, episodes = plan_of(policy, self._mdp.table), whole("episodes", episodes, 0)
+        if episodes * self.horizon > MAX_DENSE_ENTRIES:
+            raise TooLarge(
+                f"{episodes} trajectories of {power_text(self.horizon)} steps pass the limit of "
+                f"{power_text(MAX_DENSE_ENTRIES)} steps a call; use `rollout`, or declare `max_horizon`"
+            )
+        shape = (episodes, self.horizon)
+        states = np.empty((episodes, self.horizon + 1), np.int64)
+        paths = Trajectories(states, np.empty(shape, np.int64), np.empty(shape))
+        for path in zip(*paths, strict=True):
+            walk(self.arena, plan, *path)
+        return paths
+
+    def tally(self) -> Tally:
+        """All that has been seen so far, by any way of playing, pooled within each phase."""
+        return tally(self.arena)
+
+    def to_gymnasium(self) -> gymnasium.Env:
+        """A Gymnasium view, in which each `reset` spends an episode."""
+        from lbsearch.mdp.episodic_env import EpisodicEnv
+
+        begin, step = partial(begin_episode, self.arena), partial(take_step, self.arena)
+        return EpisodicEnv(self.states, self.actions, self.horizon, begin, step)
+
+    def _grant(self, need: str) -> Any:
+        if need not in self._granted:
+            raise NotGranted(f'env gives {need} only to a learner that declares needs = ("{need}",)')
+        return self._granted[need]
+
+
+class NotGranted(InputError, AttributeError):
+    """A learner asked for something that it did not declare."""
+
+
+def _one_sided_total(mdp: MDP, sign: int) -> float:
+    reward = np.maximum(sign * mdp.table.reward, 0)
+    return largest_total(mdp, reward) if reward.any() else 0.0

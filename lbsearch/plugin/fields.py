@@ -1,0 +1,89 @@
+"""Read and set a plugin's fields by name. A transform's own fields are named `transform.field`."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from lbsearch.errors import unknown
+from lbsearch.plugin.base import Family, Learner, Transform
+from lbsearch.plugin.parameters import Range, check_field, range_of
+
+Plugin = TypeVar("Plugin", bound=Family | Learner)
+
+FILLED = ("epsilon", "budget")  # a family's fields of these names belong to the runner
+
+
+def full_name(plugin: Any) -> str:
+    """The name of a plugin or its class: "one-switch", or "one-switch+sticky" under a transform."""
+    if isinstance(plugin, Transform):
+        return f"{full_name(plugin.base)}+{plugin.name}"
+    return getattr(plugin, "name", None) or (plugin if isinstance(plugin, type) else type(plugin)).__name__
+
+
+def own_fields(plugin: Any) -> list[dataclasses.Field]:
+    """The fields of a plugin or its class that a user may set."""
+    kind = plugin if isinstance(plugin, type) else type(plugin)
+    reserved = (*FILLED, "base") if issubclass(kind, Transform) else FILLED * issubclass(kind, Family)
+    declared = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    return [field for field in declared if field.init and field.name not in (*reserved, *_DECLARATIONS)]
+
+
+def values(plugin: Family | Learner) -> dict[str, Any]:
+    """The value of each field that a user may set."""
+    return {name: getattr(owner, field.name) for name, owner, field in _fields(plugin)}
+
+
+def ranges(family: Family) -> dict[str, Range]:
+    """The range of each searchable parameter."""
+    return {name: domain for name, _, field in _fields(family) if (domain := range_of(field))}
+
+
+def with_values(plugin: Plugin, given: Mapping[str, Any]) -> Plugin:
+    """A copy with these values, which are checked."""
+    known = {name: (owner, field) for name, owner, field in _fields(plugin)}
+    changes: dict[int, dict[str, Any]] = {}
+    for name, value in given.items():
+        if (key := field_name(plugin, name)) not in known:
+            kind = "parameter" if isinstance(plugin, Family) else "option"
+            raise unknown(f"{full_name(plugin)} {kind}", name, known)
+        owner, field = known[key]
+        changes.setdefault(id(owner), {})[field.name] = check_field(field, name, value)
+    return _replace(plugin, changes)
+
+
+def field_name(plugin: Family | Learner, name: str) -> str:
+    """The field that `name` means, however it mixes hyphens and underscores."""
+    return {known.replace("-", "_"): known for known in values(plugin)}.get(name.replace("-", "_"), name)
+
+
+def filled(family: Family, **given: float) -> Family:
+    """A copy whose fields named `epsilon` or `budget`, under any transform, hold the runner's values."""
+    changes = {
+        id(layer): {
+            field.name: given[field.name] for field in dataclasses.fields(layer) if field.name in given
+        }
+        for layer in _layers(family)
+        if dataclasses.is_dataclass(layer)
+    }
+    return _replace(family, changes)
+
+
+_DECLARATIONS = ("name", "horizons", "held_out", "max_episodes", "needs", "max_horizon", "max_steps")
+
+
+def _layers(plugin: Any) -> list[Any]:
+    return [*_layers(plugin.base), plugin] if isinstance(plugin, Transform) else [plugin]
+
+
+def _fields(plugin: Any) -> Iterator[tuple[str, Any, dataclasses.Field]]:
+    for layer in _layers(plugin):
+        prefix = f"{layer.name}." if isinstance(layer, Transform) else ""
+        for field in own_fields(layer):
+            yield prefix + field.name, layer, field
+
+
+def _replace(plugin: Any, changes: Mapping[int, Mapping[str, Any]]) -> Any:
+    own = dict(changes.get(id(plugin), {}))
+    if isinstance(plugin, Transform):
+        own["base"] = _replace(plugin.base, changes)
+    return dataclasses.replace(plugin, **own) if own else plugin

@@ -1,0 +1,166 @@
+"""Find plugins, by entry point or by file, and build them by name."""
+
+import hashlib
+import importlib.util
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING
+from functools import cache, cached_property, partial
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import pluggy
+
+from lbsearch.errors import InputError, unknown
+from lbsearch.plugin import fields, hooks
+from lbsearch.plugin.base import Family, Learner, Transform
+
+PluginFiles = Iterable[str | os.PathLike] | str | os.PathLike
+
+KINDS: dict[str, tuple[str, type]] = {
+    "family": ("lbsearch_families", Family),
+    "learner": ("lbsearch_learners", Learner),
+    "transform": ("lbsearch_transforms", Transform),
+}
+
+
+class Registry:
+    """The installed plugins, and those of some files.
+
+    A broken file is an error. A broken installed plugin is listed in `problems`, and stops only its users.
+    """
+
+    def __init__(self, files: PluginFiles = ()):
+        listed = [files] if isinstance(files, str | os.PathLike) else files
+        self.files = list(dict.fromkeys(Path(file).expanduser().resolve() for file in listed))
+        self.problems: list[str] = []
+        self._found: dict[str, dict[str, list[tuple[str, type]]]] = {kind: {} for kind in KINDS}
+        for point in _installed():
+            try:
+                self._add(point.value, point.load)
+            except InputError as error:
+                self.problems.append(str(error))
+        for file in self.files:
+            self._add(str(file), partial(load_file, file))
+
+    @cached_property
+    def classes(self) -> dict[str, dict[str, type]]:
+        """For each kind, the usable classes by name. Those whose name is repeated are left out."""
+        return {
+            kind: {
+                fields.full_name(found[0][1]): found[0][1]
+                for _, found in sorted(named.items())
+                if len(found) == 1
+            }
+            for kind, named in self._found.items()
+        }
+
+    def family(self, name: str, parameters: Mapping[str, Any] | None = None) -> Family:
+        """A family by name. "one-switch+sticky" puts a transform on it."""
+        first, *transforms = name.split("+")
+        family = self._build("family", first)
+        if len({_key(transform) for transform in transforms}) < len(transforms):
+            raise InputError(f"{name!r} repeats a transform; each can be used once")
+        for transform in transforms:
+            family = self._build("transform", transform, base=family)
+        return fields.with_values(family, parameters or {})
+
+    def learner(self, name: str, options: Mapping[str, Any] | None = None) -> Learner:
+        """A learner by name."""
+        return fields.with_values(self._build("learner", name), options or {})
+
+    def find(self, kind: str, name: str) -> type:
+        """The class of a "family", "learner" or "transform"."""
+        found = self._found[kind].get(_key(name))
+        if not found:
+            error = unknown(kind, name, self.classes[kind])
+            raise InputError("; ".join([str(error), *self.problems]))
+        if len(found) > 1:
+            raise InputError(_repeated(kind, name, found))
+        return found[0][1]
+
+    def _build(self, kind: str, name: str, **given: Any) -> Any:
+        plugin = self.find(kind, name)
+        if missing := [
+            f.name for f in fields.own_fields(plugin) if f.default is f.default_factory is MISSING
+        ]:
+            raise InputError(f"{kind} {name!r} must give a default for: {', '.join(missing)}")
+        if inspect.isabstract(plugin):
+            methods = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
+            raise InputError(f"{kind} {name!r} must define: {methods}")
+        return plugin(**given)
+
+    def _add(self, source: str, load: Callable[[], Any]) -> None:
+        manager = pluggy.PluginManager("lbsearch")  # one each, so that a fault names its source
+        manager.add_hookspecs(hooks)
+        try:
+            manager.register(plugin := load())
+            if not manager.get_hookcallers(plugin):
+                raise InputError(
+                    "it has no hook; mark `lbsearch_families` or `lbsearch_learners` with @lb.hookimpl"
+                )
+            known = [hook for hook, _ in KINDS.values()]
+            for caller in manager.get_hookcallers(plugin) or ():
+                if caller.name not in known:
+                    raise unknown("hook", caller.name, known)
+            offered = [(kind, item) for kind in KINDS for item in _offered(manager, kind)]
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            raise InputError(f"plugin {source} failed to load: {cause}") from error
+        for kind, item in offered:
+            found = self._found[kind].setdefault(_key(item.name), [])  # type: ignore[attr-defined]
+            if all(item is not other for _, other in found):
+                found.append((source, item))
+                if len(found) > 1:
+                    self.problems.append(_repeated(kind, fields.full_name(item), found))
+
+
+def load_file(path: Path) -> ModuleType:
+    """Import a plugin file, once for each content. Workers get its classes by value."""
+    source = path.read_bytes()
+    name = f"lbsearch_plugin_{hashlib.sha256(source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = importlib.util.module_from_spec(
+            importlib.machinery.ModuleSpec(name, None)
+        )
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        cloudpickle.register_pickle_by_value(module)
+    return sys.modules[name]
+
+
+@cache
+def _installed() -> list[EntryPoint]:
+    return sorted(entry_points(group="lbsearch"), key=lambda point: point.value)
+
+
+def _offered(manager: pluggy.PluginManager, kind: str) -> list[type]:
+    hook, base = KINDS[kind]
+    offered = []
+    for listed in getattr(manager.hook, hook)():
+        if not isinstance(listed, Iterable):
+            raise InputError(f"{hook} returned {listed!r}, but must return a list of classes")
+        offered += list(listed)
+    for item in offered:
+        if not (isinstance(item, type) and issubclass(item, base)):
+            raise InputError(f"{hook} lists {item!r}, which is not a subclass of lb.{base.__name__}")
+        if not isinstance(getattr(item, "name", None), str):
+            raise InputError(f'{item.__name__} needs a name, such as: name = "my-{kind}"')
+    return offered
+
+
+def _key(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+def _repeated(kind: str, name: str, found: list[tuple[str, type]]) -> str:
+    return f"the {kind} name {name!r} is used by both {found[0][0]} and {found[-1][0]}; rename one"

@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+
+import lbsearch as lb
+
+START, GOOD, BAD = range(3)
+
+
+@dataclass(frozen=True)
+class Bandit(lb.Family):
+    """A bandit with a long tail: the flat control. Known exponent: 0.
+
+    The first action leads for ever to a good or a bad state, with equal odds, but for one hidden arm that
+    leads to the good one with probability 1/2 + `gap`. The good state pays 1 over the rest of the episode.
+    This is the construction of Dann and Brunskill (2015) with one bandit state.
+    """
+
+    name = "bandit"
+    held_out = (2**24, 2**30)
+
+    gap: float = lb.parameter(0.1, low=0.01, high=0.5, log=True)
+    arms: int = lb.parameter(4, low=2, high=32, log=True)
+
+    def size(self, horizon: int) -> int:
+        return self.arms
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        if horizon < 2:
+            raise lb.Infeasible("the good state needs a step in which to pay")
+        odds = [0.5 + self.gap * (arm == index) for arm in range(self.arms)]
+        outcomes = [
+            [[(p, GOOD, 0), (1 - p, BAD, 0)] for p in odds],
+            [[(1, GOOD, 1 / (horizon - 1))]] * self.arms,
+            [[(1, BAD, 0)]] * self.arms,
+        ]
+        return lb.MDP.from_outcomes(outcomes, horizon, start=START)

@@ -1,0 +1,8 @@
+"""The built-in learners, one to a file."""
+
+import lbsearch as lb
+
+
+@lb.hookimpl
+def lbsearch_learners() -> list[type]:
+    return lb.discover(__name__, lb.Learner)
