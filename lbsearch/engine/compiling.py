@@ -33,6 +33,9 @@ def vector_routine(function: Function) -> Function:
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if isinstance(compiled, Dispatcher):  # NUMBA_DISABLE_JIT returns the function itself
+        # Otherwise a callee is compiled anew for each constant argument, such as a counter's first 0.
+        template = compiled.get_call_template
+        compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
         with suppress(RuntimeError):  # a function typed at a prompt has no file to cache beside
             compiled._cache = _Cache(function)
     return compiled

@@ -41,7 +41,7 @@ def check_stepping(mdp: MDP, work: int) -> None:
 @kernel
 def plan_value(table: Table, plan: Plan) -> float:
     """The expected total reward of a plan that fits the table."""
-    values, total = plan_values(table, plan, np.int64(0)), 0.0  # type: ignore[arg-type]
+    values, total = plan_values(table, plan, 0), 0.0
     for s in range(table.states):
         total += table.start[s] * values[s]
     return total

@@ -43,12 +43,12 @@ def induct(table: Table, absolute: float, relative: float, certify: bool) -> tup
     for s in range(size):
         scratch.vectors[VALUES, s], scratch.rule.actions[0, s] = 0.0, 0
     found = Plan(table.ends, scratch.rule.actions, no_weights)  # segments, the last one first
-    end, count, error = table.ends[-1], np.int64(0), 0.0
+    end, count, error = table.ends[-1], 0, 0.0
     while end > 0 and error < math.inf:
-        found = _copy_segments(found, count, 2 * count + 16, np.bool_(False))
+        found = _copy_segments(found, count, 2 * count + 16, False)
         end, count, added = _fill(table, scratch, found, end, count, absolute, relative, certify)
         error += added if count * size <= MAX_POLICY_ENTRIES else math.inf
-    return _copy_segments(found, count, count, np.bool_(True)), scratch.vectors[VALUES], error
+    return _copy_segments(found, count, count, True), scratch.vectors[VALUES], error
 
 
 @kernel

@@ -107,7 +107,7 @@ def draw_batch(rng: Stream, table: Table, plan: Plan, episodes: int, ends: Ints)
 def _record(
     rng: Stream, table: Table, plan: Plan, episodes: int, ends: Ints
 ) -> tuple[float, Ints, Ints, Floats, Ints, bool]:
-    cells, room, step, straddles = table.states * table.actions, 0, np.int64(0), False
+    cells, room, step, straddles = table.states * table.actions, 0, 0, False
     for end in ends:
         first, last = locate(table.ends, step), locate(table.ends, end - 1) + 1
         room += min(table.offsets[last * cells] - table.offsets[first * cells], episodes * (end - step))
@@ -118,7 +118,7 @@ def _record(
     starts, earlier = np.empty(table.states, np.int64), np.zeros(table.reward.size, np.int64)
     for s in range(table.states):
         starts[s] = crowd.counts[HERE, s]
-    total, used, step, seen = 0.0, 0, np.int64(0), crowd.seen
+    total, used, step, seen = 0.0, 0, 0, crowd.seen
     for index in range(ends.size):
         total += advance(rng, table, plan, crowd, episodes, step, ends[index])
         for cell in range(

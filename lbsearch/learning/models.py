@@ -21,7 +21,7 @@ MAX_VARIANTS = 4
 @kernel
 def empirical_model(seen: Tally, floor: float) -> Table:
     """The observed frequencies. An action that was never tried earns less than `floor`, and nothing more."""
-    model = _open_model(seen, np.int64(1), 0.0)
+    model = _open_model(seen, 1, 0.0)
     for cell in range(seen.visits.size):
         row = _row(seen, cell, 1)
         model.probability[model.offsets[row + 1] - 1] = seen.visits[cell] == 0
@@ -35,7 +35,7 @@ def posterior_model(rng: Stream, seen: Tally, floor: float, bound: float, prior:
 
     The unknown has `prior` pseudo-counts, pays the best rate, and has a lump of either sign.
     """
-    model = _open_model(seen, np.int64(1), bound / seen.ends[-1])
+    model = _open_model(seen, 1, bound / seen.ends[-1])
     for cell in range(seen.visits.size):
         row = _row(seen, cell, 1)
         last = model.offsets[row + 1] - 1
@@ -53,7 +53,7 @@ def optimistic_model(seen: Tally, floor: float, bound: float, log_term: float) -
     Variant j of an action raises the probability p of its j-th outcome by sqrt(log_term p (1 - p) / n), as
     Bernstein's inequality allows. More than MAX_VARIANTS outcomes are raised in that many groups.
     """
-    variants = np.int64(1)
+    variants = 1
     for cell in range(seen.visits.size):
         variants = max(variants, min(seen.offsets[cell + 1] - seen.offsets[cell], MAX_VARIANTS))
     model = _open_model(seen, variants, bound / seen.ends[-1])

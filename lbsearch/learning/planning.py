@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from lbsearch.engine.compiling import kernel
 from lbsearch.engine.induction import induct
 from lbsearch.learning.models import empirical_model
@@ -18,7 +16,7 @@ def plan(arena: Arena, model: Table) -> Plan:
 
     The model may have extra states after the real ones, and a block of variants in place of each action.
     """
-    found, _, error = induct(model, arena.epsilon / 8, 0.0, np.bool_(False))
+    found, _, error = induct(model, arena.epsilon / 8, 0.0, False)
     if error == math.inf:
         raise ValueError("the learner's model has too many states to plan in at this horizon")
     result, variants = new_plan(found.ends, arena.states), model.actions // arena.actions

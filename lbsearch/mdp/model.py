@@ -244,7 +244,8 @@ def _table(
     _check_entries(actions, cell, probability, reward)
     possible = probability > 0
     if not possible.all():
-        cell, probability, next_state, reward = (x[possible] for x in (cell, probability, next_state, reward))
+        cell, next_state = cell[possible], next_state[possible]
+        probability, reward = probability[possible], reward[possible]
     totals = np.bincount(cell, probability, states * actions)
     valid = abs(totals - 1) <= ROW_TOLERANCE
     if not valid.all():

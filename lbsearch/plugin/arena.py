@@ -89,7 +89,7 @@ def play(arena: Arena, plan: Plan, episodes: int) -> float:
     gather(noise, table, crowd, episodes)
     for s in range(table.states):
         starts[s] += crowd.counts[HERE, s]
-    return advance(noise, table, plan, crowd, episodes, np.int64(0), arena.horizon)  # type: ignore[arg-type]
+    return advance(noise, table, plan, crowd, episodes, 0, arena.horizon)
 
 
 @kernel
@@ -99,11 +99,11 @@ def walk(arena: Arena, plan: Plan, states: Ints, actions: Ints, rewards: Floats)
     check_plan(table, plan)
     if min(states.size - 1, actions.size, rewards.size) < arena.horizon:
         raise ValueError("the arrays are shorter than an episode")
-    states[0], phase, segment = _begin(hidden), np.int64(0), np.int64(0)
+    states[0], phase, segment = _begin(hidden), 0, 0
     for step in range(arena.horizon):
         phase += step == table.ends[phase]
         segment += step == plan.ends[segment]
-        actions[step], outcome = draw_outcome(noise, table, phase, plan, segment, states[step])  # type: ignore[arg-type]
+        actions[step], outcome = draw_outcome(noise, table, phase, plan, segment, states[step])
         crowd.seen[outcome] += 1
         states[step + 1], rewards[step] = table.next_state[outcome], table.reward[outcome]
 

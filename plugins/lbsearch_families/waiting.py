@@ -29,7 +29,7 @@ class Waiting(lb.Family):
         return max(1, round((horizon // 2) ** self.a))
 
     def phases(self, horizon: int) -> list[int]:
-        """The windows, then the second half. The last window's last step, where waiting ends, stands alone."""
+        """The windows, then the second half. The step at which waiting ends stands alone."""
         half, windows = horizon // 2, self.size(horizon)
         if horizon < 2 or windows > 2**16:
             raise lb.Infeasible("the horizon must be at least 2, and give at most 2^16 windows")
