@@ -11,6 +11,7 @@ from .errors import Infeasible as Infeasible
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import TooLarge as TooLarge
+from .limits import whole as whole
 from .mdp.model import MDP as MDP
 from .mdp.policy import Policy as Policy
 from .plugin.base import Family as Family
