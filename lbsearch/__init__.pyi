@@ -14,6 +14,7 @@ from .errors import TooLarge as TooLarge
 from .limits import whole as whole
 from .mdp.model import MDP as MDP
 from .mdp.policy import Policy as Policy
+from .mdp.reading import read as read
 from .plugin.base import Family as Family
 from .plugin.base import Learner as Learner
 from .plugin.base import Transform as Transform

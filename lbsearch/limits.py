@@ -10,6 +10,7 @@ MAX_STATES = 2**24
 MAX_ACTIONS = 2**15 - 1  # policies store int16
 MAX_DENSE_STATES = 1024  # jumps keep S x S matrices; larger models step
 MAX_DENSE_ENTRIES = 2**28  # of any dense array that is built on demand
+MAX_FILE_ENTRIES = 2**27  # numbers read from one file, over all its arrays
 MAX_STEPPING_WORK = 2**37  # entries visited by one call that cannot jump: some minutes
 MAX_PLAIN_HORIZON = 2**20  # the longest phase that is solved even if no jump succeeds
 MAX_REPLICATES = 2**16

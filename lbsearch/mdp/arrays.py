@@ -38,6 +38,11 @@ class Plan(NamedTuple):
     weights: Floats  # (segments, states, actions)
 
 
+def outcome_cells(table: Table) -> Ints:
+    """The cell that owns each outcome."""
+    return np.repeat(np.arange(table.mean_reward.size), np.diff(table.offsets))
+
+
 def numbers(name: str, values: ArrayLike) -> Floats:
     """A float copy of `values`, or an error that names them."""
     try:

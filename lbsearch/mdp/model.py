@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +23,11 @@ from lbsearch.mdp.arrays import (
     laws,
     merge_repeats,
     numbers,
+    outcome_cells,
 )
+
+if TYPE_CHECKING:
+    import gymnasium
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -41,11 +46,11 @@ class MDP:
             raise InputError(f"transitions has shape {law.shape}, but must be (S, A, S)")
         if payment.shape not in (law.shape, law.shape[:2]):
             raise InputError(f"rewards has shape {payment.shape}, but must be {law.shape[:2]} or {law.shape}")
-        states, actions, _ = law.shape
+        frame = _frame(law.shape[:2], [horizon])
         entry = np.flatnonzero(law)
-        cell, next_state = np.divmod(entry, max(states, 1))
+        cell, next_state = np.divmod(entry, frame.states)
         reward = payment.ravel()[entry if payment.ndim == 3 else cell]
-        table = _table(states, actions, cell, law.ravel()[entry], next_state, reward, horizon, start)
+        table = _table(frame, cell, law.ravel()[entry], next_state, reward, start)
         object.__setattr__(self, "table", table)
 
     @classmethod
@@ -85,17 +90,23 @@ class MDP:
         reward: ArrayLike,
         *,
         shape: tuple[int, int],
-        horizon: int,
+        horizon: int | Sequence[int],
         start: ArrayLike = 0,
+        phase: ArrayLike = 0,
     ) -> MDP:
-        """From parallel arrays with one entry per outcome, in any order. `shape` is (S, A)."""
-        columns = [numbers("entries", column) for column in (state, action, probability, next_state, reward)]
+        """From parallel arrays with one entry per outcome, in any order. `shape` is (S, A).
+
+        For a stage-dependent MDP, `horizon` lists the lengths of the phases and `phase` gives each entry's.
+        """
+        frame = _frame(shape, horizon if isinstance(horizon, Sequence) else [horizon])
+        states, actions, ends = frame
+        columns = [numbers("entries", c) for c in (phase, state, action, probability, next_state, reward)]
         try:
-            s, a, p, t, r = (column.ravel() for column in np.broadcast_arrays(*columns))
+            k, s, a, p, t, r = (column.ravel() for column in np.broadcast_arrays(*columns))
         except ValueError as error:
             raise InputError(f"entries must be parallel arrays: {error}") from None
-        states, actions = shape
-        for name, labels, size in (("state", s, states), ("action", a, actions), ("next state", t, states)):
+        ranges = ("phase", k, ends.size), ("state", s, states), ("action", a, actions)
+        for name, labels, size in (*ranges, ("next state", t, states)):
             wrong = ~((labels >= 0) & (labels < size) & (labels == np.floor(labels)))
             if wrong.any():
                 i = wrong.argmax()
@@ -103,10 +114,10 @@ class MDP:
                     f"state {s[i]:.15g}, action {a[i]:.15g}: {name} is {labels[i]:.15g}, "
                     f"but must be one of 0..{size - 1}"
                 )
-        cell = (s * actions + a).astype(np.int64)
-        _check_entries(actions, cell, p, r)  # before repeats add up: 1.5 and -0.5 must not pass as 1
+        cell = ((k * states + s) * actions + a).astype(np.int64)
+        _check_entries(frame, cell, p, r)  # before repeats add up: 1.5 and -0.5 must not pass as 1
         (cell, target, r), p = merge_repeats((cell, t.astype(np.int64), r), p)
-        return cls.from_table(_table(states, actions, cell, p, target, r, horizon, start))
+        return cls.from_table(_table(frame, cell, p, target, r, start))
 
     @classmethod
     def concatenate(cls, parts: Iterable[MDP]) -> MDP:
@@ -170,8 +181,7 @@ class MDP:
     def entries(self) -> tuple[Ints, Ints, Floats, Ints, Floats]:
         """The arrays (state, action, probability, next_state, reward) that `from_entries` takes."""
         table = self._stationary()
-        cell = np.repeat(np.arange(table.mean_reward.size), np.diff(table.offsets))
-        state, action = np.divmod(cell, self.actions)
+        state, action = np.divmod(outcome_cells(table), self.actions)
         return state, action, table.probability.copy(), table.next_state.copy(), table.reward.copy()
 
     def phase(self, index: int) -> MDP:
@@ -183,6 +193,10 @@ class MDP:
     def with_horizon(self, horizon: int) -> MDP:
         """The same stationary MDP with another horizon."""
         return MDP.from_table(self._stationary()._replace(ends=_ends([horizon])))
+
+    def with_start(self, start: ArrayLike) -> MDP:
+        """The same MDP from another first state, or law (S,)."""
+        return MDP.from_table(self.table._replace(start=_start_law(self.states, start)))
 
     def arrange(self, indices: Sequence[int] | Ints, lengths: Iterable[int]) -> MDP:
         """The MDP that runs this one's phase indices[i] for lengths[i] steps, for each i in turn."""
@@ -197,6 +211,18 @@ class MDP:
         return MDP.from_table(
             Table(*table[:2], ends, offsets, *columns, table.mean_reward[cell], table.start)
         )
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write an `.npz` file from which `lb.read` gets this MDP back."""
+        from lbsearch.mdp.npz import write_npz
+
+        write_npz(self, path)
+
+    def to_gymnasium(self) -> gymnasium.Env:
+        """This MDP as a Gymnasium environment. A stationary one has the toy-text table `P`."""
+        from lbsearch.mdp.toy_text import TableEnv
+
+        return TableEnv(self)
 
     def __repr__(self) -> str:
         shape = f"states={self.states}, actions={self.actions}"
@@ -214,50 +240,57 @@ def _ends(lengths: Iterable[int]) -> Ints:
     return np.array(ends, np.int64)
 
 
-def _row_error(cell: int, actions: int, problem: str) -> InputError:
-    return InputError(f"state {cell // actions}, action {cell % actions}: {problem}")
+class _Frame(NamedTuple):
+    """The checked sizes of a table."""
+
+    states: int
+    actions: int
+    ends: Ints
+
+    def row_error(self, cell: int, problem: str) -> InputError:
+        phase, row = divmod(cell, self.states * self.actions)
+        place = f"phase {phase}, " if self.ends.size > 1 else ""
+        return InputError(f"{place}state {row // self.actions}, action {row % self.actions}: {problem}")
 
 
-def _check_entries(actions: int, cell: Ints, probability: Floats, reward: Floats) -> None:
+def _frame(shape: Sequence[int], lengths: Iterable[int]) -> _Frame:
+    if np.shape(shape) != (2,):
+        raise InputError(f"shape is {shape!r}, but must be (S, A)")
+    states = whole("the number of states", shape[0], high=MAX_STATES)
+    return _Frame(states, whole("the number of actions", shape[1], high=MAX_ACTIONS), _ends(lengths))
+
+
+def _check_entries(frame: _Frame, cell: Ints, probability: Floats, reward: Floats) -> None:
     for name, values, valid, rule in (
         ("probability", probability, probability >= -ROUNDING, "lie in [0, 1]"),
         ("reward", reward, np.isfinite(reward), "be finite"),
     ):
         if not valid.all():
             i = valid.argmin()
-            raise _row_error(cell[i], actions, f"a {name} is {values[i]}, but must {rule}")
+            raise frame.row_error(cell[i], f"a {name} is {values[i]}, but must {rule}")
 
 
 def _table(
-    states: int,
-    actions: int,
-    cell: Ints,
-    probability: Floats,
-    next_state: Ints,
-    reward: Floats,
-    horizon: int,
-    start: ArrayLike,
+    frame: _Frame, cell: Ints, probability: Floats, next_state: Ints, reward: Floats, start: ArrayLike
 ) -> Table:
     """A checked table from entries that are sorted by cell, next state and reward."""
-    states = whole("the number of states", states, high=MAX_STATES)
-    actions = whole("the number of actions", actions, high=MAX_ACTIONS)
-    _check_entries(actions, cell, probability, reward)
+    _check_entries(frame, cell, probability, reward)
     possible = probability > 0
     if not possible.all():
         cell, next_state = cell[possible], next_state[possible]
         probability, reward = probability[possible], reward[possible]
-    totals = np.bincount(cell, probability, states * actions)
+    # With more cells than entries, one of the first is empty: a huge shape is refused without its memory.
+    cells = min(frame.ends.size * frame.states * frame.actions, cell.size + 1)
+    offsets = np.searchsorted(cell, np.arange(cells + 1))
+    totals = np.bincount(cell[: offsets[-1]], probability[: offsets[-1]], cells)
     valid = abs(totals - 1) <= ROW_TOLERANCE
     if not valid.all():
         row = int(valid.argmin())
-        raise _row_error(row, actions, f"the probabilities sum to {totals[row]:.9g}, but must sum to 1")
+        raise frame.row_error(row, f"the probabilities sum to {totals[row]:.9g}, but must sum to 1")
     probability = probability / totals[cell]
-    offsets = np.searchsorted(cell, np.arange(states * actions + 1))
     mean_reward = np.add.reduceat(probability * reward, offsets[:-1])
-    law = _start_law(states, start)
-    return Table(
-        states, actions, _ends([horizon]), offsets, probability, next_state, reward, mean_reward, law
-    )
+    law = _start_law(frame.states, start)
+    return Table(*frame, offsets, probability, next_state, reward, mean_reward, law)
 
 
 def _start_law(states: int, start: ArrayLike) -> Floats:
@@ -265,9 +298,8 @@ def _start_law(states: int, start: ArrayLike) -> Floats:
     if given.shape == (states,):
         return laws("the start law", given)
     if given.ndim or not (0 <= given < states and float(given).is_integer()):
-        raise InputError(
-            f"start is {start!r}, but must be one of 0..{states - 1} or a law of shape ({states},)"
-        )
+        found = f"has shape {given.shape}" if given.ndim else f"is {given:g}"
+        raise InputError(f"start {found}, but must be one of 0..{states - 1} or a law of shape ({states},)")
     law = np.zeros(states)
     law[int(given)] = 1
     return law

@@ -1,0 +1,148 @@
+"""The `.npz` layouts: dense, sparse, BRIDGE's and pymdptoolbox's."""
+
+import math
+import os
+import zipfile
+import zlib
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from lbsearch.errors import InputError, TooLarge
+from lbsearch.limits import MAX_ACTIONS, MAX_FILE_ENTRIES, MAX_STATES, power_text, whole
+from lbsearch.mdp.arrays import dense_sum, outcome_cells
+from lbsearch.mdp.endings import with_sink
+from lbsearch.mdp.model import MDP
+
+COLUMNS = ("state", "action", "probability", "next_state", "reward")
+REQUIRED = (("transitions", "rewards"), ("P", "R"), (*COLUMNS, "shape"))
+OPTIONAL = ("start", "horizon", "phase")
+DENSE_FILE_ENTRIES = 2**20  # a larger MDP is written in the sparse layout
+
+Arrays = dict[str, NDArray]
+
+
+def read_npz(path: str | os.PathLike) -> tuple[MDP, bool]:
+    """The MDP in a file, and whether the file gives a horizon."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            arrays = _load(archive)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, TokenError) as error:
+        raise InputError(f"it is not an .npz file as numpy.savez writes, or is damaged: {error}") from None
+    return _build(arrays), "horizon" in arrays
+
+
+def write_npz(mdp: MDP, path: str | os.PathLike) -> None:
+    """Write the dense layout if it is small and loses nothing, and otherwise the sparse one."""
+    arrays: dict[str, Any] = _dense_layout(mdp) or _sparse_layout(mdp)
+    try:
+        with open(path, "wb") as file:  # given a name, numpy would add a suffix
+            np.savez_compressed(file, start=mdp.start, **arrays)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _load(archive: zipfile.ZipFile) -> Arrays:
+    """The arrays of one layout, loaded once their headers have passed. Other arrays are never opened."""
+    keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+    required = max(REQUIRED, key=lambda layout: len(set(layout) & set(keys)) / len(layout))
+    if missing := [key for key in required if key not in keys]:
+        raise InputError(f"it lacks the key {' and '.join(map(repr, missing))}; its keys are {keys[:20]}")
+    shapes = {key: _shape(archive, key) for key in (*required, *OPTIONAL) if key in keys}
+    if sum(map(math.prod, shapes.values())) > MAX_FILE_ENTRIES:
+        largest = max(shapes, key=lambda key: math.prod(shapes[key]))
+        raise TooLarge(
+            f"{largest} has shape {shapes[largest]}, but a file may hold at most "
+            f"{power_text(MAX_FILE_ENTRIES)} numbers; if most are zero, use the sparse layout"
+        )
+    if "transitions" in shapes:
+        _check_transitions(shapes["transitions"])
+    arrays = {}
+    for key in shapes:
+        with archive.open(f"{key}.npy") as file:
+            arrays[key] = npy.read_array(file, allow_pickle=False)
+    return arrays
+
+
+def _shape(archive: zipfile.ZipFile, key: str) -> tuple[int, ...]:
+    with archive.open(f"{key}.npy") as file:
+        first_version = npy.read_magic(file) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(file)
+    if dtype.hasobject:
+        raise InputError(f"{key} is a pickled array, which could run code if loaded; save plain numbers")
+    if dtype.kind not in "biuf":
+        raise InputError(f"{key} has type {dtype}, but must hold real numbers")
+    if min(shape, default=0) < 0:
+        raise ValueError(f"{key} has shape {shape}")
+    return shape
+
+
+def _check_transitions(shape: tuple[int, ...]) -> None:
+    if len(shape) < 2 or shape[2:] not in ((), shape[:1]):
+        raise InputError(
+            f"transitions has shape {shape}, but must be (S, A, S) probabilities or (S, A) next states; "
+            "pymdptoolbox's (A, S, S) goes under the keys P and R"
+        )
+    whole("the number of states", shape[0], high=MAX_STATES)
+    whole("the number of actions", shape[1], high=MAX_ACTIONS)
+
+
+def _build(arrays: Arrays) -> MDP:
+    start, horizon = arrays.get("start", np.array(0)), arrays.get("horizon", np.array(1)).tolist()
+    if "shape" in arrays:
+        columns = (arrays[key] for key in COLUMNS)
+        shape, phase = arrays["shape"].tolist(), arrays.get("phase", 0)
+        return MDP.from_entries(*columns, shape=shape, horizon=horizon, start=start, phase=phase)
+    if "P" in arrays:
+        from lbsearch.mdp.toolbox import from_toolbox  # scipy.sparse is slow to import
+
+        return from_toolbox(arrays["P"], arrays["R"], horizon).with_start(start)
+    if arrays["transitions"].ndim == 3:
+        return MDP(arrays["transitions"], arrays["rewards"], horizon, start)
+    return _from_bridge(arrays["transitions"], arrays["rewards"], horizon, start)
+
+
+def _from_bridge(transitions: NDArray, rewards: NDArray, horizon: int, start: NDArray) -> MDP:
+    if transitions.dtype.kind not in "iu":
+        raise InputError(
+            f"transitions has shape {transitions.shape} and type {transitions.dtype}, but must be "
+            "(S, A, S) probabilities or (S, A) integer next states"
+        )
+    if rewards.shape != transitions.shape:
+        raise InputError(f"rewards has shape {rewards.shape}, but must be {transitions.shape}")
+    state, action = np.arange(len(transitions))[:, None], np.arange(transitions.shape[1])
+    ending = transitions == -1
+    next_state = np.where(ending, state, transitions)
+    mdp = MDP.from_entries(
+        state, action, 1, next_state, rewards, shape=(state.size, action.size), horizon=horizon, start=start
+    )
+    return with_sink(mdp, ending.ravel()) if ending.any() else mdp
+
+
+def _dense_layout(mdp: MDP) -> dict[str, Any] | None:
+    shape = (mdp.states, mdp.actions, mdp.states)
+    if len(mdp.phases) > 1 or math.prod(shape) > DENSE_FILE_ENTRIES:
+        return None
+    state, action, _, next_state, reward = mdp.entries()
+    rewards = reward[mdp.table.offsets[:-1]].reshape(shape[:2])
+    if (rewards[state, action] != reward).any():
+        rewards = dense_sum("rewards", shape, (state, action, next_state), reward)
+    transitions = mdp.transitions
+    if np.count_nonzero(transitions) < reward.size:  # some transition has more than one reward
+        return None
+    return {"transitions": transitions, "rewards": rewards, "horizon": mdp.horizon}
+
+
+def _sparse_layout(mdp: MDP) -> dict[str, Any]:
+    table, phases = mdp.table, mdp.phases
+    phase, state, action = np.unravel_index(outcome_cells(table), (len(phases), mdp.states, mdp.actions))
+    columns = state, action, table.probability, table.next_state, table.reward
+    time = {"horizon": phases, "phase": phase} if len(phases) > 1 else {"horizon": mdp.horizon}
+    return {**dict(zip(COLUMNS, columns, strict=True)), "shape": (mdp.states, mdp.actions), **time}

@@ -1,0 +1,48 @@
+"""pymdptoolbox's pair (P, R)."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lbsearch.errors import InputError
+from lbsearch.mdp.arrays import Floats, Ints, numbers
+from lbsearch.mdp.model import MDP
+
+
+def from_toolbox(transitions: Any, rewards: Any, horizon: int) -> MDP:
+    """P is (A, S, S), or A sparse matrices. R is (S,), (S, A), (A, S, S), or A sparse matrices."""
+    try:
+        matrices = [sparse.coo_array(matrix) for matrix in transitions]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"P must be (A, S, S), or a list of A sparse matrices: {error}") from None
+    shapes = sorted({matrix.shape for matrix in matrices})
+    if len(shapes) != 1 or shapes[0] != (shapes[0][0],) * 2:
+        raise InputError(f"P holds matrices of shapes {shapes}, but must hold A matrices of shape (S, S)")
+    shape = (shapes[0][0], len(matrices))
+    action = np.repeat(np.arange(len(matrices)), [matrix.nnz for matrix in matrices])
+    state, next_state = np.concatenate([matrix.coords for matrix in matrices], axis=1)
+    probability = np.concatenate([matrix.data for matrix in matrices])
+    reward = _rewards(rewards, shape, state, action, next_state)
+    return MDP.from_entries(state, action, probability, next_state, reward, shape=shape, horizon=horizon)
+
+
+def _rewards(rewards: Any, shape: tuple[int, int], state: Ints, action: Ints, next_state: Ints) -> Floats:
+    states, actions = shape
+    listed = isinstance(rewards, list | tuple) or getattr(rewards, "dtype", None) == np.dtype(object)
+    if listed and any(map(sparse.issparse, rewards)):
+        shapes = [np.shape(matrix) for matrix in rewards]
+        if shapes != [(states, states)] * actions:
+            raise InputError(
+                f"R holds matrices of shapes {shapes}, but needs {actions} of {(states, states)}"
+            )
+        return sparse.csr_array(sparse.vstack(list(rewards)))[action * states + state, next_state]
+    table: Any = rewards if sparse.issparse(rewards) else numbers("R", rewards)
+    places: dict[tuple[int, ...], tuple[Ints, ...]] = {
+        (states,): (state,),
+        shape: (state, action),
+        (actions, states, states): (action, state, next_state),
+    }
+    if table.shape not in places:
+        raise InputError(f"R has shape {table.shape}, but must be {' or '.join(map(str, places))}")
+    return (table.toarray() if sparse.issparse(table) else table)[places[table.shape]]
