@@ -7,14 +7,17 @@ A compiled learner passes `env.arena` and a `stream(rng)` into its kernel, which
 from lbsearch.engine.compiling import kernel, routine, vector_routine
 from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, stream, uniform
 from lbsearch.engine.evaluation import plan_value, plan_values
+from lbsearch.learning.likelihood import Contrasts, contrasts, log_likelihoods
 from lbsearch.learning.models import empirical_model, optimistic_model, posterior_model
 from lbsearch.learning.planning import batch_size, plan, recommend
 from lbsearch.learning.policies import new_plan, random_plan, switching_plan, uniform_plan
+from lbsearch.learning.separation import distance, overlap, separating_plan
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 from lbsearch.plugin.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
 
 __all__ = [
     "Arena",
+    "Contrasts",
     "Floats",
     "Ints",
     "Plan",
@@ -24,13 +27,17 @@ __all__ = [
     "batch_size",
     "begin_episode",
     "categorical",
+    "contrasts",
+    "distance",
     "empirical_model",
     "gamma",
     "integer",
     "kernel",
+    "log_likelihoods",
     "new_plan",
     "normal",
     "optimistic_model",
+    "overlap",
     "plan",
     "plan_value",
     "plan_values",
@@ -39,6 +46,7 @@ __all__ = [
     "random_plan",
     "recommend",
     "routine",
+    "separating_plan",
     "spent",
     "stream",
     "switching_plan",

@@ -1,0 +1,77 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import lbsearch as lb
+from learner_runs import complexity, gaps, instances, settling_times
+
+INFORMED = lb.learner("informed")
+
+
+@pytest.mark.parametrize("horizon", [32, 64])
+def test_within_a_factor_three_of_the_lower_bound_on_waiting(horizon):
+    def kl(p, q):
+        return p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+
+    windows = horizon // 2
+    bound = windows * kl(1 / windows, 0.9) / kl(0.5, 0.6)  # 1514 and 3284, by change of measure
+    found = complexity(INFORMED, instances("waiting", horizon), 6 * bound, 128, epsilon=0.04)
+    assert bound / 1.5 < found < 3 * bound  # 1.5 is three standard deviations of N with 128 replicates
+
+
+@pytest.mark.parametrize(("name", "epsilon"), [("one-switch", 0.01), ("bandit", 0.05)])
+def test_flat_up_to_a_huge_horizon(name, epsilon):
+    small, large = (complexity(INFORMED, instances(name, h), 4000, 120, epsilon) for h in (2**8, 2**30))
+    assert 1 < small < 1000
+    assert 0.5 < large / small < 2  # an exponent of 0.05 would give more than 2
+
+
+def test_tries_each_combination_of_a_lock_at_most_once():
+    def lock(code):
+        steps = [
+            [[(1, s + 1 if a == key else 5, a == key and s == 4)] for a in range(2)]
+            for s, key in enumerate(code)
+        ]
+        return lb.MDP.from_outcomes([*steps, [[(1, 5, 0)]] * 2], 2**20)
+
+    locks = [lock(code) for code in itertools.product(range(2), repeat=5)]
+    assert settling_times(INFORMED, locks, 64, 32).max() <= 5  # each failure shows one more digit
+
+
+def test_finds_a_needle_that_the_likeliest_policy_never_visits():
+    """Arm 0 pays 1/2 everywhere. In all but one instance, another arm pays 1 more often than that."""
+
+    def arms(needle):
+        odds = [0.5] + [0.7 if arm == needle else 0.3 for arm in range(1, 9)]
+        return lb.MDP.from_outcomes([[[(p, 0, 1), (1 - p, 0, 0)] for p in odds]], 1)
+
+    assert settling_times(INFORMED, [arms(needle) for needle in range(9)], 5000, 45).max() < 2000
+
+
+def test_reads_a_sign_that_no_optimal_policy_visits():
+    def signed(best):
+        arms = [[(p, 1, 1), (1 - p, 1, 0)] for p in (0.5 + 0.06 * (arm == best) for arm in range(2))]
+        return lb.MDP.from_outcomes(
+            [[*arms, [(1, 1 + best, 0)]], [[(1, 1, 0)]] * 3, [[(1, 2, 0)]] * 3], 2**30
+        )
+
+    assert settling_times(INFORMED, [signed(0), signed(1)], 100, 8).max() == 1
+
+
+def test_instances_that_differ_only_in_their_start():
+    outcomes = [[[(1, 2, a == s)] for a in range(2)] for s in range(2)] + [[[(1, 2, 0)]] * 2]
+    models = [lb.MDP.from_outcomes(outcomes, 5, start) for start in (0, 1, [0.5, 0.5, 0])]
+    assert settling_times(INFORMED, models, 10**9, 3).max() == 1
+
+
+def test_copies_of_one_instance_cost_no_time():
+    models = instances("bandit", 16) * 3
+    episodes, gap = gaps(INFORMED, models[1], 10**12, candidates=models)[-1]
+    assert episodes >= 10**12
+    assert gap < 1e-9
+
+
+def test_refuses_to_run_without_the_candidates():
+    with pytest.raises(lb.InputError, match="candidates"):
+        gaps(INFORMED, instances("bandit", 16)[0], 10)
