@@ -13,7 +13,7 @@ def with_sink(mdp: MDP, ending: float | NDArray) -> MDP:
     table, sink, phases = mdp.table, mdp.states, len(mdp.phases)
     place = np.unravel_index(outcome_cells(table), (phases, sink, mdp.actions))
     phase, action = np.divmod(np.arange(phases * mdp.actions), mdp.actions)
-    parts = (
+    parts: tuple[tuple, ...] = (
         (*place, table.probability * (1.0 - ending), table.next_state, table.reward),
         (*place, table.probability * ending, sink, table.reward),
         (phase, sink, action, 1, sink, 0),

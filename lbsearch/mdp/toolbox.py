@@ -45,4 +45,4 @@ def _rewards(rewards: Any, shape: tuple[int, int], state: Ints, action: Ints, ne
     }
     if table.shape not in places:
         raise InputError(f"R has shape {table.shape}, but must be {' or '.join(map(str, places))}")
-    return (table.toarray() if sparse.issparse(table) else table)[places[table.shape]]
+    return (rewards.toarray() if table is rewards else table)[places[table.shape]]
