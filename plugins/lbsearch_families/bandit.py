@@ -2,8 +2,6 @@ from dataclasses import dataclass
 
 import lbsearch as lb
 
-START, GOOD, BAD = range(3)
-
 
 @dataclass(frozen=True)
 class Bandit(lb.Family):
@@ -24,12 +22,14 @@ class Bandit(lb.Family):
         return self.arms
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
-        if horizon < 2:
-            raise lb.Infeasible("the good state needs a step in which to pay")
         odds = [0.5 + self.gap * (arm == index) for arm in range(self.arms)]
-        outcomes = [
-            [[(p, GOOD, 0), (1 - p, BAD, 0)] for p in odds],
-            [[(1, GOOD, 1 / (horizon - 1))]] * self.arms,
-            [[(1, BAD, 0)]] * self.arms,
-        ]
-        return lb.MDP.from_outcomes(outcomes, horizon, start=START)
+        return lb.MDP.from_outcomes(bandit_outcomes([odds], steps_paid=horizon - 1), horizon)
+
+
+def bandit_outcomes(odds: list[list[float]], steps_paid: int) -> list:
+    """The outcomes of bandit states, whose arms win with odds[state][arm], then of a good and a bad state."""
+    if steps_paid < 1:
+        raise lb.Infeasible("the good state needs a step in which to pay")
+    good, bad, arms = len(odds), len(odds) + 1, len(odds[0])
+    bandits = [[[(p, good, 0), (1 - p, bad, 0)] for p in row] for row in odds]
+    return [*bandits, [[(1, good, 1 / steps_paid)]] * arms, [[(1, bad, 0)]] * arms]

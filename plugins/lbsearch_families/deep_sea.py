@@ -1,0 +1,40 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch_families.hiding import hidden_actions
+
+MAX_DEPTH = 1024
+
+
+@dataclass(frozen=True)
+class DeepSea(lb.Family):
+    """Dive H rows, going right every time to find the treasure. Known exponent: 1, through S.
+
+    Going left pays `cost` / H and going right nothing, but for the last move of the diagonal, which pays 1.
+    An instance hides which action goes right in each row. A learner that knows this needs of the order of H
+    episodes, a general optimistic one up to H^2, and uniform play 2^H. This is bsuite's deterministic DeepSea
+    (Osband and others 2020), with `cost` / H added to every reward, on the cells that can be reached.
+    """
+
+    name = "deep-sea"
+    horizons = (3, 4, 6, 8)
+    held_out = (12, 16)
+
+    cost: float = lb.parameter(0.01, low=0.0, high=0.5)
+
+    def size(self, horizon: int) -> int:
+        if horizon > MAX_DEPTH:
+            raise lb.Infeasible(f"the grid has H^2 / 2 states, so the horizon must be at most {MAX_DEPTH}")
+        return 2**horizon
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        rights = np.array(hidden_actions(index % self.size(horizon), 2, horizon))
+        row, column = (axis[:, None] for axis in np.tril_indices(horizon))
+        right, sink = np.arange(2) == rights[row], row.size
+        below = (row + 1) * (row + 2) // 2 + np.where(right, column + 1, np.maximum(column - 1, 0))
+        target = np.r_[np.minimum(below, sink), [[sink, sink]]]
+        reward = np.r_[np.where(right, column == horizon - 1, self.cost / horizon), [[0, 0]]]
+        state, action = np.indices(target.shape)
+        return lb.MDP.from_entries(state, action, 1, target, reward, shape=state.shape, horizon=horizon)

@@ -1,0 +1,15 @@
+"""What constructions hide in an instance."""
+
+import lbsearch as lb
+
+
+def hidden_actions(index: int, actions: int, states: int) -> list[int]:
+    """One action for each state: the digits of an index below actions^states."""
+    return [int(index) // actions**place % actions for place in range(states)]
+
+
+def coin_bias(margin: float, epsilon: float) -> float:
+    """How far above 1/2 the hidden coin's odds are."""
+    if margin * epsilon > 0.5:
+        raise lb.Infeasible("margin x epsilon is added to odds of 1/2, so it must be at most 1/2")
+    return margin * epsilon

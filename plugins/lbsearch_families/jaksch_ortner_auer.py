@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+
+import lbsearch as lb
+
+BAD, GOOD = range(2)
+
+
+@dataclass(frozen=True)
+class JakschOrtnerAuer(lb.Family):
+    """Two states that rarely swap; one action swaps sooner. Known exponent: 0, and 2 if unnormalised.
+
+    The good state pays 1/H a step, and the bad one, where episodes start, nothing. Each moves to the other
+    with probability d = `rate` / H, so the diameter is H / `rate`. One hidden action leaves the bad state
+    with probability d (1 + `margin` x epsilon). This is an episodic form of the chain of Jaksch, Ortner and
+    Auer (2010).
+    """
+
+    name = "jaksch-ortner-auer"
+    held_out = (2**24, 2**30)
+
+    actions: int = 4
+    rate: float = lb.parameter(2.0, low=0.25, high=32.0, log=True)
+    margin: float = lb.parameter(12.0, low=4.0, high=40.0, log=True)
+    epsilon: float = 0.05
+
+    def __post_init__(self) -> None:
+        lb.whole("actions", self.actions, low=2, high=4096)
+
+    def size(self, horizon: int) -> int:
+        return self.actions
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        swap = self.rate / horizon
+        leave = [swap * (1 + self.margin * self.epsilon * (a == index)) for a in range(self.actions)]
+        if max(leave) > 1:
+            raise lb.Infeasible("the hidden action's probability exceeds 1; lower the rate")
+        bad = [[(1 - p, BAD, 0), (p, GOOD, 0)] for p in leave]
+        good = [[(1 - swap, GOOD, 1 / horizon), (swap, BAD, 1 / horizon)]] * self.actions
+        return lb.MDP.from_outcomes([bad, good], horizon, start=BAD)

@@ -1,0 +1,69 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch_families.hiding import coin_bias
+from lbsearch_families.outcomes import Outcomes, check_size
+from lbsearch_families.trees import nodes, paths, tree
+
+WAIT, FORCED, WAIT_HIDDEN, FORCED_HIDDEN, PAYING = range(5)
+
+
+@dataclass(frozen=True)
+class WaitingTree(lb.Family):
+    """Wait, then descend a tree to a hidden step, leaf and action. Known exponent: 1, and 3 if unnormalised.
+
+    For a third of the episode the agent may wait (action 0), or enter a full tree of `depth` levels. An
+    action at a leaf leads for ever to a good or a bad state with equal odds. The hidden one, at the hidden
+    step, raises the odds by `margin` x epsilon. The good state pays 1 over the steps that follow the latest
+    arrival. After Domingues, Menard, Kaufmann and Valko (2021). Each step until then is a phase.
+    """
+
+    name = "waiting-tree"
+    horizons = (6, 12, 24, 48)
+    held_out = (96, 192)
+
+    depth: int = 2
+    actions: int = 2
+    margin: float = lb.parameter(4.0, low=2.1, high=10.0, log=True)
+    epsilon: float = 0.05
+
+    def __post_init__(self) -> None:
+        lb.whole("depth", self.depth)
+        lb.whole("actions", self.actions, low=2, high=1024)
+
+    def size(self, horizon: int) -> int:
+        return self._waits(horizon) * paths(self.actions, self.depth)
+
+    def phases(self, horizon: int) -> list[int]:
+        unpaid = self._waits(horizon) + self.depth
+        return [1] * unpaid + [horizon - unpaid]
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        lengths, count = self.phases(horizon), paths(self.actions, self.depth)
+        leaves_at, path = divmod(index, count)
+        bias = coin_bias(self.margin, self.epsilon) * (np.arange(count) == path)
+        stages = [self._stage(0.5 + bias * hidden, forced) for hidden in (0, 1) for forced in (False, True)]
+        stages.append(self._stage(np.full(count, 0.5), forced=True, pay=1 / lengths[-1]))
+        kinds = np.where(np.arange(len(lengths)) < self._waits(horizon) - 1, WAIT, FORCED)
+        kinds[leaves_at + self.depth] += WAIT_HIDDEN
+        kinds[-1] = PAYING
+        return lb.MDP.concatenate(stages).arrange(kinds, lengths)
+
+    def _waits(self, horizon: int) -> int:
+        if horizon < 3 * self.depth:
+            raise lb.Infeasible("the horizon must be at least 3 x depth")
+        check_size(horizon * paths(self.actions, self.depth))
+        return horizon // 3
+
+    def _stage(self, odds: np.ndarray, forced: bool, pay: float = 0.0) -> lb.MDP:
+        root, size = 0, nodes(self.actions, self.depth)
+        good, bad, waiting = range(size, size + 3)
+        outcomes = Outcomes.join(
+            tree(self.actions, self.depth, odds, win=(good, 0.0), lose=bad),
+            Outcomes.sure(good, [good] * self.actions, pay),
+            Outcomes.sure(bad, [bad] * self.actions),
+            Outcomes.sure(waiting, [root if forced else waiting] + [root] * (self.actions - 1)),
+        )
+        return outcomes.to_mdp((size + 3, self.actions), [1], np.arange(size + 3) == waiting)
