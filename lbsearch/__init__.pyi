@@ -19,6 +19,7 @@ from .plugin.base import Family as Family
 from .plugin.base import Learner as Learner
 from .plugin.base import Transform as Transform
 from .plugin.environment import Environment as Environment
+from .plugin.fields import filled as filled
 from .plugin.hooks import discover as discover
 from .plugin.hooks import hookimpl as hookimpl
 from .plugin.parameters import parameter as parameter

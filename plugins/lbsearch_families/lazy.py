@@ -1,0 +1,83 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch_families.ladders import rescale_horizons
+from lbsearch_families.outcomes import Outcomes, split
+
+
+@dataclass(frozen=True)
+class Lazy(lb.Transform):
+    """Lazier time: the base at horizon H / `factor`, moving at each step with probability 1 / `factor`.
+
+    Every phase is stretched alike, and the number of moves within it becomes random. Where an action can
+    keep the state, the reward that it is sure to pay is spread evenly over the steps. All other reward comes
+    with a move. So sure rewards stay sure, and one-off rewards stay one-off.
+    """
+
+    name = "lazy"
+
+    factor: int = lb.parameter(4, low=1, high=1024, log=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rescale_horizons(self, lambda horizon: horizon * self.factor)
+
+    def size(self, horizon: int) -> int:
+        return self.base.size(self._base_horizon(horizon))
+
+    def phases(self, horizon: int) -> list[int]:
+        return _stretched(self.base.phases(self._base_horizon(horizon)), horizon)
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        if horizon not in self._trims:
+            self._trims[horizon] = self._trim(horizon)
+        short = self._base_horizon(horizon)
+        base = split(self.base.instance(short, index), self.base.phases(short))
+        return _slowed(base, horizon, self._trims[horizon])
+
+    @cached_property
+    def _trims(self) -> dict[int, float]:
+        return {}
+
+    def _trim(self, horizon: int) -> float:
+        """The factor on all instances' rewards that keeps the largest total from growing.
+
+        Lucky first moves take fewer steps, which leaves a little more time to be paid. An excess of more
+        than double comes from a cycle that pays: trimming that would erase the gaps, so the audit reports it.
+        """
+        base = self.base.instance(self._base_horizon(horizon), 0)
+        before, after = lb.largest_total(base), lb.largest_total(_slowed(base, horizon, 1.0))
+        return before / after if before < after <= 2 * before else 1.0
+
+    def _base_horizon(self, horizon: int) -> int:
+        if horizon < self.factor:
+            raise lb.Infeasible("the horizon must be at least lazy.factor")
+        return horizon // self.factor
+
+
+def _stretched(phases: Sequence[int], horizon: int) -> list[int]:
+    ends = list(accumulate(map(int, phases), initial=0))  # Python's integers: the products pass 2^63
+    return [end * horizon // ends[-1] - begin * horizon // ends[-1] for begin, end in pairwise(ends)]
+
+
+def _slowed(base: lb.MDP, horizon: int, scale: float) -> lb.MDP:
+    table, cells = base.table, np.arange(base.table.mean_reward.size)
+    lengths = _stretched(base.phases, horizon)
+    rate = np.repeat(np.array(base.phases) / lengths, base.states * base.actions)
+    state, first = cells // base.actions % base.states, table.offsets[:-1]
+    cell, probability, next_state, reward = Outcomes.of(table)
+    keeps = np.logical_or.reduceat(next_state == state[cell], first)
+    # The sure part is the reward nearest to zero, if all have one sign.
+    sure = keeps * np.clip(0, np.minimum.reduceat(reward, first), np.maximum.reduceat(reward, first))
+    outcomes = Outcomes(
+        cell=np.r_[cell, cells],
+        probability=np.r_[rate[cell] * probability, 1 - rate],
+        next_state=np.r_[next_state, state],
+        reward=scale * np.r_[reward - sure[cell] + (rate * sure)[cell], rate * sure],
+    )
+    return outcomes.to_mdp((base.states, base.actions), lengths, table.start)

@@ -1,0 +1,70 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch.learning import Ints
+from lbsearch_families.ladders import rescale_horizons
+from lbsearch_families.outcomes import Outcomes, check_size, expand
+
+
+@dataclass(frozen=True)
+class Macro(lb.Transform):
+    """Macro actions: each of H decisions is held for `repeat` steps of the base, at horizon H x `repeat`.
+
+    A decision's outcome is the exact joint law of the state where it ends and the sum of its rewards. One
+    that spans two of the base's phases is a phase of its own. Gaps are to the best policy over macro actions.
+    """
+
+    name = "macro"
+
+    repeat: int = lb.parameter(2, low=1, high=256, log=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rescale_horizons(self, lambda horizon: -(-horizon // self.repeat))
+
+    def size(self, horizon: int) -> int:
+        return self.base.size(horizon * self.repeat)
+
+    def phases(self, horizon: int) -> list[int]:
+        return np.diff(self._cuts(self.base.phases(horizon * self.repeat))).tolist()
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        base = self.base.instance(horizon * self.repeat, index)
+        table, cuts = base.table, self._cuts(base.phases)
+        shape = (cuts.size - 1, base.states, base.actions)
+        cells = np.arange(np.prod(shape))
+        phase, state, action = np.unravel_index(cells, shape)
+        so_far, work = Outcomes(cells, np.ones(cells.size), state, np.zeros(cells.size)), 0
+        for step in range(self.repeat):
+            base_phase = np.searchsorted(table.ends, cuts[:-1] * self.repeat + step, "right")
+            row = base_phase[phase[so_far.cell]] * base.states + so_far.next_state
+            owner, entry = expand(table, row * base.actions + action[so_far.cell])
+            check_size(work := work + entry.size)
+            so_far = _merged(
+                Outcomes(
+                    cell=so_far.cell[owner],
+                    probability=so_far.probability[owner] * table.probability[entry],
+                    next_state=table.next_state[entry],
+                    reward=so_far.reward[owner] + table.reward[entry],
+                )
+            )
+        return so_far.to_mdp(shape[1:], np.diff(cuts).tolist(), table.start)
+
+    def _cuts(self, phases: Sequence[int]) -> Ints:
+        """The decisions at which a phase begins or ends."""
+        ends = np.cumsum([0, *phases])
+        return np.union1d(ends // self.repeat, -(-ends // self.repeat))
+
+
+def _merged(outcomes: Outcomes) -> Outcomes:
+    """Add up equal outcomes. Sums that differ only by rounding are equal, or they would betray the path."""
+    order = np.lexsort((outcomes.reward, outcomes.next_state, outcomes.cell))
+    cell, next_state, reward = outcomes.cell[order], outcomes.next_state[order], outcomes.reward[order]
+    rounding = 2.0**-46 * abs(reward).max()
+    differs = (np.diff(cell) != 0) | (np.diff(next_state) != 0) | (np.diff(reward) > rounding)
+    first = np.flatnonzero(np.r_[True, differs])
+    probability = np.add.reduceat(outcomes.probability[order], first)
+    return Outcomes(cell[first], probability, next_state[first], reward[first])

@@ -1,0 +1,43 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch_families.outcomes import Outcomes, split
+
+
+@dataclass(frozen=True)
+class Shaping(lb.Transform):
+    """Potential-based shaping: a move from s to t also pays phi(t) - phi(s) (Ng, Harada and Russell 1999).
+
+    The potential is `strength` times the instance's own optimal values at the first step, which tells the
+    learner about the instance, or times uniform draws that all instances share. It is shifted to be 0 at the
+    start, and is 0 after the last step, which thus becomes a phase. No policy's value changes.
+    """
+
+    name = "shaping"
+
+    strength: float = lb.parameter(1.0, low=0.0, high=2.0)
+    potential: str = lb.parameter("optimal", choices=["optimal", "random"])
+    seed: int = 0  # of the random potential
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        lb.whole("shaping.seed", self.seed, low=0)
+
+    def phases(self, horizon: int) -> list[int]:
+        *earlier, last = self.base.phases(horizon)
+        return [*earlier, *([last - 1] if last > 1 else []), 1]
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        base = split(self.base.instance(horizon, index), self.phases(horizon))
+        if self.potential == "optimal":
+            values = lb.solve(base).values()
+        else:
+            values = np.random.default_rng(self.seed).random(base.states)
+        phi = self.strength * (values - base.start @ values)
+        outcomes = Outcomes.of(base.table)
+        phase, state = np.divmod(outcomes.cell // base.actions, base.states)
+        bonus = phi[outcomes.next_state] * (phase < len(base.phases) - 1) - phi[state]
+        shaped = outcomes._replace(reward=outcomes.reward + bonus)
+        return shaped.to_mdp((base.states, base.actions), base.phases, base.start)

@@ -1,0 +1,57 @@
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+import lbsearch as lb
+from lbsearch_families.outcomes import Outcomes, check_size, expand
+
+
+@dataclass(frozen=True)
+class Sticky(lb.Transform):
+    """With some `probability`, the action carried out last is carried out again in place of the chosen one.
+
+    These are the sticky actions of Machado and others (2018). The first action never sticks. A state is a
+    pair of the base's state and the last action, or none, so there are S (A + 1). A family of one instance
+    has nothing to hide, and keeps only the pairs in which an episode can act.
+    """
+
+    name = "sticky"
+
+    probability: float = lb.parameter(0.25, low=0.0, high=0.95)
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        base = self.base.instance(horizon, index)
+        table, actions = base.table, base.actions
+        kept = _reachable(base) if self.size(horizon) == 1 else np.ones((base.states, actions + 1), bool)
+        state, last = np.nonzero(kept)  # a last action of A is none
+        label = np.zeros(kept.shape, np.int64)  # a dropped pair is entered only as the episode ends
+        label[kept] = np.arange(state.size)
+
+        shape = (table.ends.size, state.size, actions, 2)
+        check_size(int(np.prod(shape)))
+        phase, pair, chosen, stuck = np.indices(shape).reshape(4, -1)
+        sticks = self.probability * (last[pair] < actions)
+        done = np.where(stuck & (sticks > 0), last[pair], chosen)
+        owner, entry = expand(table, (phase * base.states + state[pair]) * actions + done)
+        outcomes = Outcomes(
+            cell=owner // 2,
+            probability=np.where(stuck, sticks, 1 - sticks)[owner] * table.probability[entry],
+            next_state=label[table.next_state[entry], done[owner]],
+            reward=table.reward[entry],
+        )
+        return outcomes.to_mdp((state.size, actions), base.phases, table.start[state] * (last == actions))
+
+
+def _reachable(mdp: lb.MDP) -> np.ndarray:
+    """(S, A + 1): the pairs that can be reached before the last step is over."""
+    cell, probability, next_state, _ = Outcomes.of(mdp.table)
+    _, state, action = np.unravel_index(cell, (len(mdp.phases), mdp.states, mdp.actions))
+    graph = csr_array((probability, (state, next_state)), shape=(mdp.states, mdp.states))
+    steps = dijkstra(graph, indices=np.flatnonzero(mdp.start), unweighted=True, min_only=True)
+    in_time = steps[state] + 1 < mdp.horizon
+    kept = np.zeros((mdp.states, mdp.actions + 1), bool)
+    kept[next_state[in_time], action[in_time]] = True
+    kept[:, -1] = mdp.start > 0
+    return kept
