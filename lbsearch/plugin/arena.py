@@ -11,6 +11,7 @@ from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.draws import Stream, categorical
 from lbsearch.engine.sampling import HERE, Crowd, advance, draw_outcome, gather
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.plugin.keeping import pack
 
 EPISODES, LIMIT, STEP, STATE = range(4)  # the meter; the last two belong to an episode played step by step
 
@@ -61,6 +62,8 @@ class Arena(structref.StructRefProxy):
     reward_floor: float
     reward_bound: float
     hidden: Hidden  # for the kernels below alone; Python cannot read any of these
+    watched: Ints  # the coming episodes whose plans are to be kept, in order
+    kept: Floats  # those plans, packed
 
 
 structref.define_proxy(Arena, ArenaType, list(Arena.__annotations__))
@@ -69,9 +72,8 @@ structref.define_proxy(Arena, ArenaType, list(Arena.__annotations__))
 @kernel
 def new_arena(hidden: Hidden, epsilon: float, delta: float, floor: float, bound: float) -> Arena:
     table = hidden.table
-    return Arena(
-        table.states, table.actions, table.ends[-1], table.ends.copy(), epsilon, delta, floor, bound, hidden
-    )
+    facts = table.states, table.actions, table.ends[-1], table.ends.copy(), epsilon, delta, floor, bound
+    return Arena(*facts, hidden, np.empty(0, np.int64), np.empty(0))
 
 
 @kernel
@@ -86,6 +88,7 @@ def play(arena: Arena, plan: Plan, episodes: int) -> float:
     table, noise, crowd, starts, meter = arena.hidden
     check_plan(table, plan)
     charge(meter, episodes)
+    note_play(arena, plan, episodes)
     gather(noise, table, crowd, episodes)
     for s in range(table.states):
         starts[s] += crowd.counts[HERE, s]
@@ -100,6 +103,7 @@ def walk(arena: Arena, plan: Plan, states: Ints, actions: Ints, rewards: Floats)
     if min(states.size - 1, actions.size, rewards.size) < arena.horizon:
         raise ValueError("the arrays are shorter than an episode")
     states[0], phase, segment = _begin(hidden), 0, 0
+    note_play(arena, plan, 1)
     for step in range(arena.horizon):
         phase += step == table.ends[phase]
         segment += step == plan.ends[segment]
@@ -150,6 +154,26 @@ def tally(arena: Arena) -> Tally:
     return Tally(
         table.states, table.actions, arena.ends, offsets, count, next_state, reward, visits, starts.copy()
     )
+
+
+@kernel
+def note_play(arena: Arena, plan: Plan, episodes: int) -> None:
+    """Record that the episodes just charged play `plan`."""
+    while arena.watched.size and arena.watched[0] < spent(arena):
+        if arena.watched[0] >= spent(arena) - episodes:  # an earlier one was played step by step
+            arena.kept = pack(arena.kept, plan)
+        arena.watched = arena.watched[1:]
+
+
+@kernel
+def watch(arena: Arena, episodes: Ints) -> None:
+    """Forget the kept plans, and keep those of these episodes."""
+    arena.watched, arena.kept = episodes, np.empty(0)
+
+
+@kernel
+def kept_plans(arena: Arena) -> Floats:
+    return arena.kept
 
 
 @routine

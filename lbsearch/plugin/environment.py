@@ -27,12 +27,16 @@ from lbsearch.plugin.arena import (
     Tally,
     begin_episode,
     charge,
+    kept_plans,
     new_arena,
+    note_play,
     take_step,
     tally,
     walk,
+    watch,
 )
 from lbsearch.plugin.checkpoints import next_checkpoint
+from lbsearch.plugin.keeping import unpack
 
 if TYPE_CHECKING:
     import gymnasium
@@ -121,6 +125,7 @@ class Environment:
         if episodes > self._meter[LIMIT]:
             raise BudgetSpent
         charge(self._meter, episode_count(self._mdp, episodes))
+        note_play(self.arena, plan, episodes)
         batch, seen = draw_batch(noise, table, plan, episodes, ends)
         crowd.seen[:] += seen
         starts += batch.starts
@@ -144,6 +149,18 @@ class Environment:
     def tally(self) -> Tally:
         """All that has been seen so far, by any way of playing, pooled within each phase."""
         return tally(self.arena)
+
+    def watch(self, episodes: Iterable[int]) -> None:
+        """Keep the policies that these coming episodes will play, for `watched`. Episodes count from 0."""
+        numbers = sorted(whole("a watched episode", episode, self.episodes) for episode in episodes)
+        watch(self.arena, np.array(numbers, np.int64))
+
+    def watched(self) -> list[Policy]:
+        """The policies of the episodes last given to `watch`, as far as they have been played, in order.
+
+        An episode that was played step by step has none.
+        """
+        return list(unpack(kept_plans(self.arena), self.states, self.actions))
 
     def to_gymnasium(self) -> gymnasium.Env:
         """A Gymnasium view, in which each `reset` spends an episode."""
