@@ -13,6 +13,7 @@ MAX_DENSE_ENTRIES = 2**28  # of any dense array that is built on demand
 MAX_FILE_ENTRIES = 2**27  # numbers read from one file, over all its arrays
 MAX_STEPPING_WORK = 2**37  # entries visited by one call that cannot jump: some minutes
 MAX_PLAIN_HORIZON = 2**20  # the longest phase that is solved even if no jump succeeds
+MAX_DECISION_MODELS = 64  # for learners that compare every pair of instances under every policy
 MAX_REPLICATES = 2**16
 
 

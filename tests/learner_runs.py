@@ -39,3 +39,14 @@ def complexity(*args, **options):
 def instances(name, horizon, **parameters):
     family = lb.family(name, **parameters)
     return [family.instance(horizon, index) for index in range(family.size(horizon))]
+
+
+def signed_arms():
+    """Two arms whose odds differ by 0.06. A third pays nothing, and its next state names the better."""
+
+    def instance(best):
+        arms = [[(p, 1, 1), (1 - p, 1, 0)] for p in (0.5 + 0.06 * (arm == best) for arm in range(2))]
+        outcomes = [[*arms, [(1, 1 + best, 0)]], [[(1, 1, 0)]] * 3, [[(1, 2, 0)]] * 3]
+        return lb.MDP.from_outcomes(outcomes, 2**30)
+
+    return [instance(0), instance(1)]

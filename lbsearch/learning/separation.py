@@ -16,6 +16,8 @@ from lbsearch.learning.likelihood import chance, same_row
 from lbsearch.learning.policies import new_plan
 from lbsearch.mdp.arrays import Plan, Table
 
+PROBE_GAIN = 3.0  # how much better a policy must separate two models, to be worth its regret
+
 
 @kernel
 def overlap(table: Table, other: Table) -> Table:

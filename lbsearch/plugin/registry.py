@@ -71,8 +71,13 @@ class Registry:
         return fields.with_values(family, parameters or {})
 
     def learner(self, name: str, options: Mapping[str, Any] | None = None) -> Learner:
-        """A learner by name."""
-        return fields.with_values(self._build("learner", name), options or {})
+        """A learner by name. Its option `learner` is another one: a name, or a table of name and options."""
+        given = dict(options or {})
+        inner = given.get("learner")
+        if isinstance(inner, str | Mapping):
+            table = {"name": inner} if isinstance(inner, str) else dict(inner)
+            given["learner"] = self.learner(str(table.pop("name", "")), table)
+        return fields.with_values(self._build("learner", name), given)
 
     def find(self, kind: str, name: str) -> type:
         """The class of a "family", "learner" or "transform"."""

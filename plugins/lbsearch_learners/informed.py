@@ -7,10 +7,9 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Arena, Contrasts, Floats, Ints, Plan, Table, kernel
+from lbsearch.learning import PROBE_GAIN, Arena, Contrasts, Floats, Ints, Plan, Table, kernel
 
 EVIDENCE = 1.0  # nats that a batch is expected to show at least
-PROBE_GAIN = 3.0  # how much faster another policy must separate, to be played in place of the leader's
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from learner_runs import complexity, gaps, instances, settling_times
+from learner_runs import complexity, gaps, instances, settling_times, signed_arms
 
 INFORMED = lb.learner("informed")
 
@@ -50,13 +50,7 @@ def test_finds_a_needle_that_the_likeliest_policy_never_visits():
 
 
 def test_reads_a_sign_that_no_optimal_policy_visits():
-    def signed(best):
-        arms = [[(p, 1, 1), (1 - p, 1, 0)] for p in (0.5 + 0.06 * (arm == best) for arm in range(2))]
-        return lb.MDP.from_outcomes(
-            [[*arms, [(1, 1 + best, 0)]], [[(1, 1, 0)]] * 3, [[(1, 2, 0)]] * 3], 2**30
-        )
-
-    assert settling_times(INFORMED, [signed(0), signed(1)], 100, 8).max() == 1
+    assert settling_times(INFORMED, signed_arms(), 100, 8).max() == 1
 
 
 def test_instances_that_differ_only_in_their_start():

@@ -1,0 +1,65 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+
+
+@dataclass(frozen=True)
+class RegretToPac(lb.Learner):
+    """Turns a regret learner into a PAC learner: draw some policies that it played, and keep the best.
+
+    If the mean regret is at most epsilon / 4, each draw is epsilon / 2-optimal with probability 1/2 or more.
+    With `published`, `learner` runs once for `episodes`, which must be enough for that, and each draw is
+    evaluated to within epsilon / 4. The default departs from this by going on in growing rounds, in which the
+    draws and the last winner share `scale` times the round's episodes. `learner` sees those episodes too.
+    """
+
+    name = "regret-to-pac"
+    learner: lb.Learner = field(default_factory=lambda: lb.learner("posterior-sampling"))
+    scale: float = lb.parameter(1.0, low=0.001, high=100.0)
+    published: bool = False
+    episodes: int = lb.parameter(10_000, low=1, high=2**50)  # only with `published`
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.learner, lb.Learner):
+            raise lb.InputError(f"learner is {self.learner!r}, but must name a learner, such as 'optimistic'")
+        if isinstance(self.learner, RegretToPac):
+            raise lb.InputError(
+                "learner is 'regret-to-pac', but must be a regret learner, such as 'optimistic'"
+            )
+        for declaration in ("needs", "max_horizon", "max_steps"):
+            object.__setattr__(self, declaration, getattr(self.learner, declaration))
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        inner, draws = self.learner.run(env, rng), math.ceil(math.log2(2 / env.delta))
+        accuracy = env.epsilon / (env.reward_bound - env.reward_floor)
+        winner = latest = lb.Policy(learning.uniform_plan(env.arena))
+        while True:
+            length = self.episodes if self.published else max(draws, env.episodes // 4)
+            until = env.episodes + length
+            env.watch(rng.integers(env.episodes, until, draws).tolist())
+            for latest in inner:  # noqa: B007
+                if env.episodes >= until:
+                    break
+                yield winner
+            else:
+                yield latest  # a learner that stops has a guarantee of its own
+                return
+            if not (drawn := env.watched()):
+                raise lb.InputError(
+                    f"{self.learner.name} plays step by step, so no policy can be drawn; wrap another"
+                )
+            contest = drawn if self.published else [winner, *drawn]
+            plays = math.ceil(
+                8 * math.log(4 * draws / env.delta) / accuracy**2
+                if self.published
+                else self.scale * length / len(contest)
+            )
+            winner = max(contest, key=lambda policy: env.rollout(policy, plays).total_reward)
+            yield winner
+            if self.published:
+                return

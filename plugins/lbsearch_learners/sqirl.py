@@ -1,0 +1,81 @@
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+from lbsearch.learning import Floats, Ints
+
+
+@runtime_checkable
+class Regressor(Protocol):
+    """As in scikit-learn. Each row of `inputs` is a state and an action."""
+
+    def fit(self, inputs: Ints, targets: Floats, /) -> object: ...
+    def predict(self, inputs: Ints, /) -> Floats: ...
+
+
+class CellMeans:
+    """The mean target of each state and action. One that was never seen gets the lowest target."""
+
+    def __init__(self, env: lb.Environment):
+        self._shape = env.states, env.actions
+
+    def fit(self, inputs: Ints, targets: Floats) -> None:
+        cells, size = np.ravel_multi_index(tuple(inputs.T), self._shape), np.prod(self._shape)
+        counts, sums = np.bincount(cells, minlength=size), np.bincount(cells, targets, size)
+        self._means = np.where(counts, sums / np.maximum(counts, 1), targets.min()).reshape(self._shape)
+
+    def predict(self, inputs: Ints) -> Floats:
+        return self._means[tuple(inputs.T)]
+
+
+REGRESSORS: dict[str, Callable[[lb.Environment], Regressor]] = {"tabular": CellMeans}
+
+
+@dataclass(frozen=True)
+class Sqirl(lb.Learner):
+    """Shallow Q-iteration via reinforcement learning (Laidlaw, Zhu, Russell and Dragan 2024).
+
+    At each step it plays m episodes that act uniformly from there on, fits k rounds of Q-iteration to them,
+    and commits to the greedy rule. A pass takes H m episodes. `regressor` is a name, or an object with `fit`
+    and `predict`. It departs from the paper, unless `published`, by starting again with twice the m after
+    each pass.
+    """
+
+    name = "sqirl"
+    max_horizon = 2**10
+    max_steps = 2**28
+
+    k: int = lb.parameter(1, low=1, high=64)
+    m: int = lb.parameter(8, low=1, high=2**24)
+    regressor: str | Regressor = field(default_factory=lambda: "tabular")  # a plain default admits only text
+    published: bool = False  # one pass with this m
+
+    def __post_init__(self) -> None:
+        given = self.regressor
+        if isinstance(given, type) or not (isinstance(given, Regressor) or given in list(REGRESSORS)):
+            raise lb.InputError(
+                f"regressor is {given!r}, but must be one of {list(REGRESSORS)}, or an object with `fit` and "
+                "`predict`"
+            )
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        given = self.regressor
+        regressor = REGRESSORS[given](env) if isinstance(given, str) else deepcopy(given)
+        cells = np.indices((env.states, env.actions)).reshape(2, -1).T
+        for episodes in learning.sample_sizes(self.m, once=self.published):
+            plan = learning.undecided_plan(env)
+            for step in range(env.horizon):
+                last = min(step + self.k, env.horizon)
+                states, actions, rewards = learning.walk_window(env.arena, plan, episodes, step, last)
+                later = np.zeros(episodes)
+                for j in reversed(range(last - step)):
+                    regressor.fit(np.column_stack([states[:, j], actions[:, j]]), rewards[:, j] + later)
+                    q = np.reshape(regressor.predict(cells), (env.states, env.actions))
+                    later = q.max(axis=1)[states[:, j]]
+                plan.weights[step] = np.arange(env.actions) == learning.random_argmax(rng, q)[:, None]
+            yield lb.Policy.table(plan.weights.argmax(axis=2))

@@ -1,0 +1,28 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+
+
+@dataclass(frozen=True)
+class SwitchSearch(lb.Learner):
+    """Estimate the value of every policy that switches once, at a multiple of epsilon x H.
+
+    This is the argument of Jiang and Agarwal (2018) for the lazy chain, with no H in its sample complexity.
+    It departs from it by trying every pair of stationary policies, since it does not know the chain, by
+    dropping policies in rounds, and by sampling a class of more than `policies`.
+    """
+
+    name = "switch-search"
+    scale: float = lb.parameter(0.5, low=0.001, high=100.0)  # multiplies the intervals' width
+    policies: int = lb.parameter(8192, low=2, high=2**20)
+    published: bool = False  # rounds that halve the accuracy down to epsilon, with no `scale`
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        intervals = min(math.ceil((env.reward_bound - env.reward_floor) / env.epsilon), self.policies)
+        policies = learning.policy_class(env, rng, learning.switch_grid(env, intervals), self.policies)
+        return learning.eliminate(env, policies, self.scale, self.published)
