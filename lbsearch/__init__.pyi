@@ -15,6 +15,13 @@ from .limits import whole as whole
 from .mdp.model import MDP as MDP
 from .mdp.policy import Policy as Policy
 from .mdp.reading import read as read
+from .measurement.hardness.diameter import diameter as diameter
+from .measurement.hardness.gaps import gaps as gaps
+from .measurement.hardness.gaps import next_value_variance as next_value_variance
+from .measurement.hardness.lookahead import Lookahead as Lookahead
+from .measurement.hardness.occupancy import occupancy as occupancy
+from .measurement.hardness.rivals import contrast as contrast
+from .measurement.hardness.switches import switches as switches
 from .plugin.base import Family as Family
 from .plugin.base import Learner as Learner
 from .plugin.base import Transform as Transform

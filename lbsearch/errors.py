@@ -16,6 +16,10 @@ class TooLarge(InputError):
     """Work past one of the stated limits."""
 
 
+class Undefined(InputError):
+    """A measure that this MDP does not have, such as the diameter of a stage-dependent one."""
+
+
 class PluginError(RuntimeError):
     """A family or learner failed while it ran. It never counts as evidence of hardness."""
 

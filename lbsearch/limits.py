@@ -14,6 +14,13 @@ MAX_FILE_ENTRIES = 2**27  # numbers read from one file, over all its arrays
 MAX_STEPPING_WORK = 2**37  # entries visited by one call that cannot jump: some minutes
 MAX_PLAIN_HORIZON = 2**20  # the longest phase that is solved even if no jump succeeds
 MAX_DECISION_MODELS = 64  # for learners that compare every pair of instances under every policy
+MAX_PASS_WORK = 2**33  # operations of one hardness measure's pass over the episode: some seconds
+MAX_TABLE_HORIZON = 2**12  # for the hardness measures that keep a table over the steps
+MAX_STEP_TABLE = 2**23  # H x S x A of such a table
+MAX_LOOKAHEAD_WORK = 2**28  # k x H x outcomes
+MAX_DIAMETER_STATES = 256
+MAX_SWITCHES = 32  # listed with their windows
+MAX_RIVALS = 16  # instances that one is compared with
 MAX_REPLICATES = 2**16
 
 

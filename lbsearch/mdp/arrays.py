@@ -46,9 +46,12 @@ def outcome_cells(table: Table) -> Ints:
 def numbers(name: str, values: ArrayLike) -> Floats:
     """A float copy of `values`, or an error that names them."""
     try:
-        return np.array(values, dtype=np.float64, order="C")
+        given = np.asarray(values)
+        if given.dtype.kind == "c":
+            raise TypeError("it holds complex ones")
+        return np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a rectangular array of numbers: {error}") from None
+        raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
 
 
 def laws(name: str, weights: Floats) -> Floats:

@@ -187,7 +187,7 @@ class MDP:
     def phase(self, index: int) -> MDP:
         """One phase, as a stationary MDP of that phase's length."""
         ends = self.table.ends
-        index = range(ends.size)[index]
+        index = whole("phase", index, -ends.size, ends.size - 1) % ends.size
         return self.arrange([index], [ends[index] - (ends[index - 1] if index else 0)])
 
     def with_horizon(self, horizon: int) -> MDP:
@@ -203,7 +203,10 @@ class MDP:
         table, size, ends = self.table, self.states * self.actions, _ends(lengths)
         if len(indices) != ends.size:
             raise InputError(f"arrange got {len(indices)} phases, but {ends.size} lengths")
-        cell = (np.arange(table.ends.size)[indices][:, None] * size + np.arange(size)).ravel()
+        chosen = np.asarray(indices)
+        for extreme in chosen.min(), chosen.max():
+            whole("phase", int(extreme), -table.ends.size, table.ends.size - 1)
+        cell = (np.arange(table.ends.size)[chosen][:, None] * size + np.arange(size)).ravel()
         widths = table.offsets[cell + 1] - table.offsets[cell]
         offsets = np.concatenate(([0], np.cumsum(widths)))
         entry = np.arange(offsets[-1]) + np.repeat(table.offsets[cell] - offsets[:-1], widths)

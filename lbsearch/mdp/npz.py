@@ -20,6 +20,11 @@ from lbsearch.mdp.model import MDP
 COLUMNS = ("state", "action", "probability", "next_state", "reward")
 REQUIRED = (("transitions", "rewards"), ("P", "R"), (*COLUMNS, "shape"))
 OPTIONAL = ("start", "horizon", "phase")
+AXES = {
+    "transitions": (("states", MAX_STATES), ("actions", MAX_ACTIONS)),
+    "P": (("actions", MAX_ACTIONS), ("states", MAX_STATES)),
+    "horizon": (("phases", 2**20),),
+}
 DENSE_FILE_ENTRIES = 2**20  # a larger MDP is written in the sparse layout
 
 Arrays = dict[str, NDArray]
@@ -62,8 +67,8 @@ def _load(archive: zipfile.ZipFile) -> Arrays:
             f"{largest} has shape {shapes[largest]}, but a file may hold at most "
             f"{power_text(MAX_FILE_ENTRIES)} numbers; if most are zero, use the sparse layout"
         )
-    if "transitions" in shapes:
-        _check_transitions(shapes["transitions"])
+    for key, shape in shapes.items():
+        _check_shape(key, shape)
     arrays = {}
     for key in shapes:
         with archive.open(f"{key}.npy") as file:
@@ -84,14 +89,20 @@ def _shape(archive: zipfile.ZipFile, key: str) -> tuple[int, ...]:
     return shape
 
 
-def _check_transitions(shape: tuple[int, ...]) -> None:
-    if len(shape) < 2 or shape[2:] not in ((), shape[:1]):
+def _check_shape(key: str, shape: tuple[int, ...]) -> None:
+    if key == "transitions" and (len(shape) < 2 or shape[2:] not in ((), shape[:1])):
         raise InputError(
             f"transitions has shape {shape}, but must be (S, A, S) probabilities or (S, A) next states; "
             "pymdptoolbox's (A, S, S) goes under the keys P and R"
         )
-    whole("the number of states", shape[0], high=MAX_STATES)
-    whole("the number of actions", shape[1], high=MAX_ACTIONS)
+    if key == "P" and len(shape) != 3:
+        raise InputError(f"P has shape {shape}, but must be (A, S, S)")
+    if key == "shape" and shape != (2,):
+        raise InputError(f"shape has shape {shape}, but must be the pair (S, A)")
+    if key in (*COLUMNS, *OPTIONAL) and len(shape) > 1:
+        raise InputError(f"{key} has shape {shape}, but must be a number or a flat array")
+    for (name, limit), size in zip(AXES.get(key, ()), shape, strict=False):
+        whole(f"the number of {name}", size, high=limit)
 
 
 def _build(arrays: Arrays) -> MDP:
@@ -100,6 +111,8 @@ def _build(arrays: Arrays) -> MDP:
         columns = (arrays[key] for key in COLUMNS)
         shape, phase = arrays["shape"].tolist(), arrays.get("phase", 0)
         return MDP.from_entries(*columns, shape=shape, horizon=horizon, start=start, phase=phase)
+    if isinstance(horizon, list):
+        raise InputError(f"horizon has shape ({len(horizon)},), but must be one whole number")
     if "P" in arrays:
         from lbsearch.mdp.toolbox import from_toolbox  # scipy.sparse is slow to import
 

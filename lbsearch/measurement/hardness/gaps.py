@@ -1,0 +1,39 @@
+"""Suboptimality gaps and next-value variances at one step. The cost is logarithmic in H."""
+
+import numpy as np
+
+from lbsearch.engine.planning import Solution
+from lbsearch.limits import whole
+from lbsearch.mdp.arrays import Floats, Table, outcome_cells
+
+TIE = 1e-12  # numbers this close, relative to the terms that made them, differ only by rounding
+
+
+def gaps(solution: Solution, step: int = 0) -> Floats:
+    """V*(s) - Q*(s, a) at a step, (S, A). A gap that is only rounding reads 0."""
+    table, values = _ahead(solution, step)
+    state = outcome_cells(table) // table.actions
+    here, there = values[state], values[table.next_state]
+    # Differences of values keep gaps of order 1/H exact.
+    advantage = _mean(table, table.reward + (there - here))
+    size = _mean(table, abs(table.reward) + (state != table.next_state) * (abs(there) + abs(here)))
+    gap = advantage.max(axis=1, keepdims=True) - advantage
+    return np.where(gap > TIE * size.max(axis=1, keepdims=True), gap, 0.0)
+
+
+def next_value_variance(solution: Solution, step: int = 0) -> Floats:
+    """The variance of the next state's optimal value, for each state and action at a step, (S, A)."""
+    table, values = _ahead(solution, step)
+    cells = outcome_cells(table)
+    change = values[table.next_state] - values[table.next_state[table.offsets[cells]]]
+    return _mean(table, (change - _mean(table, change).ravel()[cells]) ** 2)
+
+
+def _ahead(solution: Solution, step: int) -> tuple[Table, Floats]:
+    """The phase that holds a step, and the values after that step."""
+    mdp, step = solution.mdp, whole("step", step, 0, solution.mdp.horizon - 1)
+    return mdp.phase(int(mdp.table.ends.searchsorted(step, "right"))).table, solution.values(step + 1)
+
+
+def _mean(table: Table, by_outcome: Floats) -> Floats:
+    return np.add.reduceat(table.probability * by_outcome, table.offsets[:-1]).reshape(table[:2])
