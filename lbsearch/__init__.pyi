@@ -1,6 +1,12 @@
 from . import learning as learning
+from .api.listing import catalogue as catalogue
+from .api.measuring import measure as measure
+from .api.optimizing import optimize as optimize
 from .api.plugins import family as family
 from .api.plugins import learner as learner
+from .api.results import Result as Result
+from .api.results import Sweep as Sweep
+from .api.results import load as load
 from .engine.evaluation import evaluate as evaluate
 from .engine.extremes import largest_total as largest_total
 from .engine.planning import Solution as Solution

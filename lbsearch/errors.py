@@ -11,6 +11,10 @@ class InputError(ValueError):
 class Infeasible(InputError):
     """Raised by a family whose parameters describe no MDP. A search skips such parameters."""
 
+    def __init__(self, message: str = "no reason given", reason: str | None = None):
+        super().__init__(message)
+        self.reason = reason or message  # the family's own words, by which a search counts these
+
 
 class TooLarge(InputError):
     """Work past one of the stated limits."""

@@ -17,12 +17,13 @@ Stream = NDArray[np.uint64]
 SMALL_MEAN = 24.0  # below this a binomial is drawn by inversion
 
 
-def stream(seed: int | np.random.SeedSequence | np.random.Generator | None) -> Stream:
-    """A new stream from a seed, or from a generator's next draws."""
+def stream(seed: int | Stream | np.random.Generator | None) -> Stream:
+    """A new stream from a seed, from four random words, or from a generator's next draws."""
+    if isinstance(seed, np.ndarray):
+        return seed.copy()
     if isinstance(seed, np.random.Generator):
         return seed.bit_generator.random_raw(4)
-    sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
-    return sequence.generate_state(4, np.uint64).astype(np.uint64, copy=False)
+    return np.random.SeedSequence(seed).generate_state(4, np.uint64).astype(np.uint64, copy=False)
 
 
 @routine

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.draws import stream
+from lbsearch.engine.draws import Stream, stream
 from lbsearch.engine.extremes import largest_total
 from lbsearch.engine.sampling import new_crowd
 from lbsearch.engine.simulation import Batch, bin_ends, draw_batch, episode_count
@@ -77,7 +77,7 @@ class Environment:
         self,
         mdp: MDP,
         briefing: Briefing | None = None,
-        seed: int | np.random.SeedSequence = 0,
+        seed: int | Stream = 0,
         max_episodes: int = MAX_STEPS,
         granted: Mapping[str, Any] | None = None,
     ):

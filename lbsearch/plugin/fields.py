@@ -1,8 +1,12 @@
 """Read and set a plugin's fields by name. A transform's own fields are named `transform.field`."""
 
 import dataclasses
+import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
+
+import numpy as np
 
 from lbsearch.errors import unknown
 from lbsearch.plugin.base import Family, Learner, Transform
@@ -87,3 +91,27 @@ def _replace(plugin: Any, changes: Mapping[int, Mapping[str, Any]]) -> Any:
     if isinstance(plugin, Transform):
         own["base"] = _replace(plugin.base, changes)
     return dataclasses.replace(plugin, **own) if own else plugin
+
+
+def recorded(value: Any) -> Any:
+    """A field's value, or a mapping of them, as strict JSON. Objects go by name."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): recorded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [recorded(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", repr(value))
+
+
+def as_text(value: Any) -> str:
+    """A recorded value, or a mapping of them, to read at a glance."""
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name}={as_text(item)}" for name, item in value.items())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_text, value))}]"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -63,12 +63,17 @@ class Registry:
     def family(self, name: str, parameters: Mapping[str, Any] | None = None) -> Family:
         """A family by name. "one-switch+sticky" puts a transform on it."""
         first, *transforms = name.split("+")
-        family = self._build("family", first)
-        if len({_key(transform) for transform in transforms}) < len(transforms):
-            raise InputError(f"{name!r} repeats a transform; each can be used once")
-        for transform in transforms:
-            family = self._build("transform", transform, base=family)
-        return fields.with_values(family, parameters or {})
+        return fields.with_values(
+            self.transformed(self._build("family", first), transforms), parameters or {}
+        )
+
+    def transformed(self, family: Family, transforms: Iterable[str]) -> Family:
+        """A family under transforms, the first being innermost."""
+        for name in transforms:
+            if _key(name) in _key(fields.full_name(family)).split("+")[1:]:
+                raise InputError(f"the transform {name!r} is repeated; each can be used once")
+            family = self._build("transform", name, base=family)
+        return family
 
     def learner(self, name: str, options: Mapping[str, Any] | None = None) -> Learner:
         """A learner by name. Its option `learner` is another one: a name, or a table of name and options."""

@@ -1,0 +1,3 @@
+from lbsearch.cli import main
+
+main(prog_name="lbsearch")

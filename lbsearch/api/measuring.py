@@ -1,0 +1,76 @@
+"""`measure`."""
+
+import os
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from lbsearch.api.resolve import plugin_digests, resolve_family
+from lbsearch.api.results import Result, Sweep, store
+from lbsearch.errors import InputError
+from lbsearch.measurement.conclusion import conclude
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.measuring import run
+from lbsearch.measurement.options import Options
+from lbsearch.measurement.workers import open_tasks, worker_count
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Family
+from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.report.progress import shown
+from lbsearch.search import folder
+
+
+def measure(
+    family: Any,
+    horizons: Any = None,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    plugins: PluginFiles = (),
+    workers: int | None = None,
+    out: str | os.PathLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Any:
+    """Measure N(H) on one family, and return a `Result`.
+
+    `options` are epsilon, delta, learners, compare, replicates, seed and max_episodes. A list in `parameters`
+    sweeps that parameter, with shared seeds, and a `Sweep` is returned; a tuple is one value.
+    """
+    registry, workers = Registry(plugins), worker_count(workers)
+    family, inherited = resolve_family(family, registry)
+    given = {key: value for key, value in (options | {"horizons": horizons}).items() if value is not None}
+    own = {"horizons": [*family.horizons, *(family.held_out or ())]}
+    checked = Options.checked(own | inherited | given)
+    experiments = [Experiment.of(member, checked, registry) for member in _members(family, parameters or {})]
+    for experiment in experiments:
+        experiment.check()
+    if out is not None:
+        identity = experiments[0].identity() | {
+            "sweep": [e.identity()["parameters"] for e in experiments[1:]]
+        }
+        folder.claim(Path(out), identity | {"plugins": plugin_digests(registry)})
+    results = Sweep()
+    with open_tasks(workers) as tasks, shown(progress) as report:
+        for number, experiment in enumerate(experiments, 1):
+            stage = f"measuring {number} of {len(experiments)}:" if experiments[1:] else "measuring"
+            results.append(Result(**dict(conclude(experiment, run(experiment, tasks, report, stage)))))
+    result = results if len(results) > 1 else results[0]
+    if out is not None:
+        store(Path(out), result)
+    return result
+
+
+def _members(family: Family, parameters: Mapping[str, Any]) -> list[Family]:
+    current, choices = fields.values(family), {}
+    for name, value in parameters.items():
+        is_tuple = isinstance(current.get(fields.field_name(family, name)), tuple)
+        swept = isinstance(value, list) and not (
+            is_tuple and not any(isinstance(v, list | tuple) for v in value)
+        )
+        choices[name] = value if swept else [value]
+        if not choices[name]:
+            raise InputError(f"{name} has no values to sweep")
+    return [
+        fields.with_values(family, dict(zip(choices, one, strict=True))) for one in product(*choices.values())
+    ]

@@ -1,0 +1,41 @@
+from typing import Any
+
+import click
+
+from lbsearch.cli import options
+
+
+@click.command("measure")
+@click.argument("family")
+@options.settings
+@click.option("--horizons", metavar="16,2^10,1e6", help="[default: the family's, held-out ones too]")
+@click.option(
+    "--learner", "learners", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Replaces the defaults."
+)
+@click.option("--compare", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Shown, but never the best.")
+@options.epsilon
+@options.delta
+@click.option("--replicates", metavar="R", help="[default: 128]")
+@click.option("--max-episodes", metavar="N", help="A run's budget.  [default: the family's]")
+@options.seed
+@options.workers
+@click.option("--out", metavar="DIR", help="Keep the result and its report here.")
+@options.plugins
+@options.as_json
+def command(settings: tuple[str, ...], learners: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Measure the sample complexity N(H) of one family.
+
+    FAMILY is a name, or a study's folder for its winner. `--set gap=0.1,0.2` sweeps, with shared seeds; a
+    tuple goes in brackets.
+    """
+    from lbsearch.api.measuring import measure
+    from lbsearch.report.terminal import summary
+
+    parameters = options.parameters(settings, sweeps=True)
+    result = measure(parameters=parameters, learners=learners or None, progress=True, **given)
+    if as_json:
+        click.echo(result.to_json())
+        return
+    for number, one in enumerate(result if isinstance(result, list) else [result]):
+        click.echo("\n" * bool(number), nl=False)
+        options.show(summary(one))

@@ -1,0 +1,41 @@
+"""Options that several commands share. Values stay text: the layer that checks them also reads them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from lbsearch.errors import InputError
+
+plugins = click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load a plugin file.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+settings = click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a parameter.")
+epsilon = click.option("--epsilon", metavar="E", help='The accuracy, or a formula such as "1/H".')
+delta = click.option("--delta", metavar="D", help="The failure rate that is allowed.  [default: 0.1]")
+seed = click.option("--seed", metavar="N", help="The same seed gives the same result.  [default: 0]")
+workers = click.option("--workers", metavar="N", help="Processes to use.  [default: all cores]")
+
+
+def parameters(given: Iterable[str], sweeps: bool = False) -> dict[str, Any]:
+    """The values of --set. Several, between commas, become a list if the command sweeps."""
+    from lbsearch.measurement import notation
+
+    found = {}
+    for name, text in map(notation.assignment, given):
+        values = [notation.value(item) for item in notation.split(text)]
+        if name in found or (len(values) != 1 and not sweeps):
+            raise InputError(
+                f"--set {name} must be given once, with {'commas to sweep' if sweeps else 'one value'}"
+            )
+        found[name] = values[0] if len(values) == 1 else values
+    return found
+
+
+def show(renderable: Any) -> None:
+    """Print to standard output. Where that is no terminal, lines are not cut to a width."""
+    from rich.console import Console
+
+    console = Console(highlight=False, markup=False)
+    if not console.is_terminal:
+        console.width = 400
+    console.print(renderable)

@@ -1,0 +1,1 @@
+"""From replicates to a verdict: N(H), its exponent, and the audit."""

@@ -1,0 +1,130 @@
+"""From what was measured to the result."""
+
+from collections.abc import Collection, Sequence
+from importlib.metadata import version
+from statistics import fmean
+from typing import Any
+
+from lbsearch.measurement.audit import RULES, broken_rules
+from lbsearch.measurement.cohort import Reading
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.growth import Growth, interval, yardstick
+from lbsearch.measurement.measuring import Rung
+from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.result import AtHorizon, LearnerAtHorizon, LearnerSummary, Measurement
+from lbsearch.measurement.verdict import FLAT, judge
+from lbsearch.plugin import fields
+from lbsearch.plugin.checkpoints import CHECKPOINTS
+
+SCOPE = "This speaks of these learners on these horizons. Only a certificate speaks of all algorithms."
+
+
+def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection[int] = ()) -> Measurement:
+    facts = [rung.facts[0] for rung in rungs]
+    stick = yardstick(facts[0].states, facts[0].actions, experiment.delta)
+    growth = Growth(experiment.horizons, [rung.readings[rung.best] for rung in rungs])
+    verdict, statement, notes = judge(growth, stick)
+    learners = {entry.label: _summary(entry, rungs, stick) for entry in experiment.entries}
+    broken = broken_rules(facts)
+    if verdict in ("polynomial", "inconclusive") and (growth.exponent.low or 0) > FLAT:
+        notes = [*_sources(learners, broken, verdict == "polynomial"), *notes]
+    readings = [
+        (rung, label, rung.readings[label]) for rung in rungs for label in learners if label in rung.readings
+    ]
+    return Measurement(
+        family=fields.full_name(experiment.family),
+        parameters=fields.recorded(fields.values(experiment.family)),
+        epsilon=experiment.epsilon.recorded(),
+        delta=experiment.delta,
+        seed=experiment.seed,
+        replicates=experiment.replicates,
+        verdict=verdict,
+        statement=statement,
+        notes=notes,
+        scope=SCOPE,
+        exponent=growth.exponent,
+        slopes=growth.slopes,
+        yardstick=stick,
+        horizons=[_at_horizon(rung, learners, rung.point.horizon in held_out) for rung in rungs],
+        learners=learners,
+        checkpoints=CHECKPOINTS[: max(len(reading.unsettled) for _, _, reading in readings)],
+        assumptions={rule: rule not in broken for rule in RULES},
+        broken=broken,
+        versions={name: version(name) for name in ("lbsearch", "numpy", "numba", "optuna")},
+        runs=[
+            {"horizon": rung.point.horizon, "learner": label} | row
+            for rung, label, reading in readings
+            for row in reading.replicates
+        ],
+    )
+
+
+def _sources(learners: dict[str, LearnerSummary], broken: dict[str, str], polynomial: bool) -> list[str]:
+    """Where the growth comes from, as far as the informed learner and the audit can tell."""
+    notes = [
+        f"The {label} learner does not grow (exponent {learner.exponent}), so the growth is the general "
+        "learners' weakness, and not the family's hardness."
+        for label, learner in learners.items()
+        if learner.role == "informed" and learner.verdict in ("flat", "trivial")
+    ]
+    if broken:
+        notes.append(f"The likely source of the growth: {'; '.join(broken.values())}.")
+    elif polynomial:
+        notes.append(
+            "No rule is broken, and under the rules the best possible exponent is 0 (Wang, Du, Yang "
+            "and Kakade 2020). So this growth is a weakness of these learners, or stops at a longer horizon."
+        )
+    return notes
+
+
+def _summary(entry: Entry, rungs: Sequence[Rung], stick: float) -> LearnerSummary:
+    reached = [rung for rung in rungs if entry.label in rung.readings]
+    growth = Growth(
+        [rung.point.horizon for rung in reached], [rung.readings[entry.label] for rung in reached]
+    )
+    return LearnerSummary(
+        name=fields.full_name(entry.learner),
+        role=entry.role,
+        options=fields.recorded(fields.values(entry.learner)),
+        exponent=growth.exponent,
+        verdict=judge(growth, stick).verdict,
+    )
+
+
+def _at_horizon(rung: Rung, labels: Collection[str], held_out: bool) -> AtHorizon:
+    facts = rung.facts[0]
+    return AtHorizon(
+        **_complexity(rung.readings[rung.best]),
+        horizon=rung.point.horizon,
+        epsilon=rung.point.epsilon,
+        best_learner=rung.best,
+        held_out=held_out,
+        instances=rung.instances,
+        states=facts.states,
+        actions=facts.actions,
+        phases=facts.phases,
+        learners={label: _learner(rung.readings[label]) for label in labels if label in rung.readings},
+    )
+
+
+def _learner(reading: Reading) -> LearnerAtHorizon:
+    stopped = [row for row in reading.replicates if row["stopped_at"] is not None]
+    return LearnerAtHorizon(
+        **_complexity(reading),
+        censored_by=reading.limit,
+        unsettled=reading.unsettled,
+        stopping_time=fmean(row["stopped_at"] for row in stopped) if stopped else None,
+        stopped=len(stopped) / len(reading.replicates),
+        error_rate=fmean(row["wrong"] for row in stopped) if stopped else None,
+    )
+
+
+def _complexity(reading: Reading) -> dict[str, Any]:
+    bounds, censored = interval(reading.complexity), reading.limit is not None
+    return {
+        "complexity": bounds.estimate,
+        "low": bounds.low,
+        "high": None if censored else bounds.high,
+        "coefficient": reading.coefficient[0],
+        "censored": censored,
+    }

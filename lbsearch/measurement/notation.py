@@ -1,0 +1,85 @@
+"""Numbers and learners as people type them."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from lbsearch.errors import InputError
+
+_NUMBER = r"[+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+
+
+def number(text: Any) -> Any:
+    """The number that text such as 16, 1e6, 2^20, 2**20 or 1/3 means. Anything else is returned as it is."""
+    match = isinstance(text, str) and re.fullmatch(
+        rf"\s*({_NUMBER})\s*(?:(\^|\*\*|/)\s*({_NUMBER})\s*)?", text
+    )
+    if not match:
+        return text
+    try:
+        left, right = (_plain(part) for part in (match[1], match[3] or "1"))
+        if match[2] == "/":
+            return left / right
+        math.pow(left, right)  # overflows at once, where the exact power would take for ever
+        return left**right
+    except (ArithmeticError, ValueError):
+        raise InputError(f"{text!r} is not a number that can be used") from None
+
+
+def value(text: str) -> Any:
+    """A command line's value: a number, true or false, a tuple in brackets, or else text."""
+    text = text.strip()
+    if text[:1] + text[-1:] in ("[]", "()"):
+        return tuple(value(item) for item in split(text[1:-1]))
+    return {"true": True, "false": False}.get(text.lower(), number(text.strip("'\"")))
+
+
+def split(text: str, separators: str = ",") -> list[str]:
+    """Split at the separators that stand outside brackets."""
+    items = re.findall(rf"(?:\[[^\]]*\]|\([^)]*\)|[^{separators}])+", text)
+    return [item.strip() for item in items if item.strip()]
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """The two sides of NAME=VALUE."""
+    name, _, given = (part.strip() for part in text.partition("="))
+    if not name or not given:
+        raise InputError(f"{text!r} must have the form NAME=VALUE")
+    return name, given
+
+
+@dataclass(frozen=True)
+class Epsilon:
+    """scale x H^power."""
+
+    scale: float
+    power: float = 0.0
+
+    @classmethod
+    def parse(cls, given: Any) -> "Epsilon":
+        """From a number, or a formula such as "1/H", "0.5/sqrt(H)", "2/H^0.25" or "0.1*H"."""
+        scale, power = number(given), 0.0
+        text = str(given).replace(" ", "").replace("**", "^").replace("sqrt(H)", "H^0.5")
+        if formula := re.fullmatch(rf"(?:({_NUMBER})([*/]?))?H(?:\^\(?({_NUMBER})\)?)?", text):
+            scale, power = float(formula[1] or 1), float(formula[3] or 1) * (-1 if formula[2] == "/" else 1)
+        if isinstance(scale, bool | str) or not isinstance(scale, int | float) or not 0 < scale < math.inf:
+            raise InputError(
+                f'epsilon is {given!r}, but must be a positive number or a formula such as "1/H"'
+            )
+        if abs(power) > 8:
+            raise InputError(f"epsilon is {given!r}, but the power of H must lie in [-8, 8]")
+        return cls(float(scale), power)
+
+    def at(self, horizon: int) -> float:
+        return self.scale * float(horizon) ** self.power
+
+    def recorded(self) -> float | str:
+        if not self.power:
+            return self.scale
+        power = "" if abs(self.power) == 1 else f"^{abs(self.power):.15g}"
+        return f"{self.scale:.15g}{'/' if self.power < 0 else '*'}H{power}"
+
+
+def _plain(text: str) -> float:
+    return int(text) if re.fullmatch(r"[+-]?[\d_]+", text) else float(text)

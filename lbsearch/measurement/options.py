@@ -1,0 +1,85 @@
+"""The options of a measurement as users give them, checked with messages that name the key."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from lbsearch.errors import InputError, unknown
+from lbsearch.limits import MAX_HORIZON, MAX_REPLICATES, MAX_STEPS, whole
+from lbsearch.measurement.notation import Epsilon, number, split
+from lbsearch.plugin.parameters import like
+
+MAX_HORIZONS = 64
+
+
+def count(name: str, low: int = 1, high: int = MAX_STEPS) -> BeforeValidator:
+    """A field that holds a whole number, in any notation."""
+    return BeforeValidator(lambda given: whole(name, number(given), low, high))
+
+
+def listed(given: Any) -> list[Any]:
+    """One item stands for a list of one."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+
+
+def _horizons(given: Any) -> list[int]:
+    items = split(given.strip("[] "), ",") if isinstance(given, str) else listed(given)
+    horizons = sorted({whole("a horizon", number(item), high=MAX_HORIZON) for item in items})
+    whole("the number of horizons", len(horizons), 0, MAX_HORIZONS)
+    return horizons
+
+
+def _delta(given: Any) -> float:
+    if not 0 < (delta := like(0.0, "delta", number(given))) < 1:
+        raise InputError(f"delta is {delta}, but must lie in (0, 1)")
+    return delta
+
+
+Horizons = Annotated[list[int], BeforeValidator(_horizons)]
+Replicates = Annotated[int, count("replicates", 2, MAX_REPLICATES)]
+Items = Annotated[list[Any], BeforeValidator(listed)]
+
+
+class Section(BaseModel):
+    """A table of keys. None stands for a key that was not given."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        named = {str(key).replace("-", "_"): value for key, value in given.items() if value is not None}
+        for key in named:
+            if key not in cls.model_fields:
+                raise unknown("key", key, cls.model_fields)
+        return named
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as errors:
+            error = errors.errors()[0]
+            key, cause = ".".join(map(str, error["loc"])), error.get("ctx", {}).get("error")
+            if isinstance(cause, InputError):
+                where = "" if str(cause).startswith(key) else f"{key}: "
+                raise type(cause)(f"{where}{cause}") from None
+            if error["type"] == "missing":
+                raise InputError(f"{key} is missing") from None
+            raise InputError(f"{key} is {error['input']!r}: {error['msg'].lower()}") from None
+
+
+class Options(Section):
+    """Those that are not given are the family's own."""
+
+    horizons: Horizons | None = None
+    epsilon: Annotated[Any, BeforeValidator(Epsilon.parse)] = None
+    delta: Annotated[float, BeforeValidator(_delta)] = 0.1
+    replicates: Replicates = 128
+    seed: Annotated[int, count("seed", 0, 2**64)] = 0
+    max_episodes: Annotated[int, count("max_episodes")] | None = None
+    learners: Items | None = None
+    compare: Items = []

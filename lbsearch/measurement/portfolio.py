@@ -1,0 +1,75 @@
+"""The learners of a measurement, each with a label and a role."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lbsearch.errors import InputError, unknown
+from lbsearch.measurement import notation
+from lbsearch.measurement.result import Role
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Learner
+from lbsearch.plugin.registry import Registry
+
+DEFAULT_LEARNERS = ("posterior-sampling", "optimistic", "certainty-equivalence", "elimination")
+NEEDS = ("candidates", "features", "generative")
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    learner: Learner
+    contends: bool  # whether it can count as the best
+
+    @property
+    def role(self) -> Role:
+        if "candidates" in self.learner.needs:
+            return "informed"
+        return "general" if self.contends else "compare"
+
+
+def portfolio(registry: Registry, learners: Iterable[Any] | None, compare: Iterable[Any] = ()) -> list[Entry]:
+    """From names ("NAME:OPTION=VALUE"), tables with a `name`, or learners themselves.
+
+    A learner that is given the candidates counts as the best only if no general one is listed.
+    """
+    listed = [_build(registry, item) for item in (DEFAULT_LEARNERS if learners is None else learners)]
+    if not listed:
+        raise InputError("learners is empty; list at least one, or leave it out for the defaults")
+    any_general = any("candidates" not in learner.needs for _, learner in listed)
+    entries = [Entry(*pair, not any_general or "candidates" not in pair[1].needs) for pair in listed]
+    entries += [Entry(*_build(registry, item), False) for item in compare]
+    labels = [entry.label for entry in entries]
+    for entry in entries:
+        if labels.count(entry.label) > 1:
+            raise InputError(f"the learner {entry.label!r} is listed twice; drop one, or give it a `label`")
+        for need in entry.learner.needs:
+            if need not in NEEDS:
+                raise unknown(f"need of learner {entry.label!r}:", need, NEEDS)
+    return entries
+
+
+def _build(registry: Registry, item: Any) -> tuple[str, Learner]:
+    if isinstance(item, str):
+        name, *assignments = notation.split(item, ":,") or [""]
+        item = {key: notation.value(text) for key, text in map(notation.assignment, assignments)} | {
+            "name": name
+        }
+    label = None
+    if isinstance(item, Mapping) and isinstance(item.get("name"), str):
+        options = dict(item)
+        label, name = options.pop("label", None), options.pop("name")
+        item = registry.learner(name, options)
+    elif isinstance(item, type) and issubclass(item, Learner):
+        item = item()
+    if not isinstance(item, Learner):
+        raise InputError(
+            f'a learner is {item!r}, but must be a name, or a table such as {{ name = "optimistic" }}'
+        )
+    defaults = {field.name: field.default for field in fields.own_fields(item)}
+    changed = [
+        f":{key}={fields.recorded(value)}"
+        for key, value in fields.values(item).items()
+        if value != defaults[key]
+    ]
+    return fields.full_name(item) + "".join(changed) if label is None else str(label), item

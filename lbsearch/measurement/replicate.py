@@ -1,0 +1,114 @@
+"""One run of one learner on one randomly drawn and relabelled instance."""
+
+import math
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lbsearch.engine.evaluation import plan_value
+from lbsearch.errors import InputError, PluginError
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.measurement.problem import Problem
+from lbsearch.plugin.arena import BudgetSpent
+from lbsearch.plugin.base import Learner
+from lbsearch.plugin.blame import blamed, describe
+from lbsearch.plugin.checkpoints import CHECKPOINTS
+from lbsearch.plugin.environment import Environment
+from lbsearch.plugin.relabel import Candidates, draw_labels, relabel
+
+MAX_IDLE_YIELDS = 10_000
+GRACE = 1 + 1e-6  # a gap of epsilon itself, give or take rounding, is epsilon-optimal
+
+
+class Seeds(NamedTuple):
+    """A set of replicates. Every horizon and learner shares them, which lowers the noise of a slope."""
+
+    seed: int
+    stage: tuple[int, ...]  # different stages are independent
+    replicates: int
+
+
+def budget_of(learner: Learner, problem: Problem) -> int:
+    """The most episodes that a run may spend."""
+    own = learner.max_steps // problem.horizon if learner.max_steps else problem.max_episodes
+    return max(min(problem.max_episodes, own), 1)
+
+
+class Replicate:
+    """A run that goes on only as far as it is asked to."""
+
+    def __init__(self, problem: Problem, learner: Learner, seeds: Seeds, number: int):
+        sequence = np.random.SeedSequence(seeds.seed, spawn_key=(*seeds.stage, number))
+        choice, naming, noise, own = sequence.generate_state(16, np.uint64).view(np.uint64).reshape(4, 4)
+        self.index = _draw_index(int(choice[0]), problem.size)
+        labels = draw_labels(naming, problem.states, problem.actions)
+        self._table = relabel(problem.instance(self.index).table, labels)
+        self._best, self._problem, self._learner = problem.best_value(self.index), problem, learner
+        granted = {}
+        if "candidates" in learner.needs:
+            granted["candidates"] = Candidates(problem.instance, problem.size, labels)
+        mdp, budget = MDP.from_table(self._table), budget_of(learner, problem)
+        self._env = Environment(mdp, problem.briefing, noise, budget, granted)
+        self._run: Iterator[Policy] | None = self._start(np.random.default_rng(own))
+        self._policy: object = None
+        self._latest_gap, self._latest_at = math.inf, -1  # before its first recommendation a run is wrong
+        self._standing_gap = math.inf
+        self.gaps: list[float] = []  # at each checkpoint; 0 where the recommendation is epsilon-optimal
+        self.last_failure = -1  # the last checkpoint with a gap
+        self.stopped_at: int | None = None  # the budget at which the learner returned
+
+    @property
+    def final_gap(self) -> float:
+        """The gap of the latest recommendation."""
+        return self._latest_gap
+
+    def reach(self, checkpoint: int) -> None:
+        """Run on until the recommendation that stands at this checkpoint is known."""
+        gaps = self.gaps
+        while len(gaps) <= checkpoint:
+            budget = CHECKPOINTS[len(gaps)]
+            try:
+                self._run_to(budget)
+            except Exception as error:
+                where = f"on {describe(self._problem.family)} at H = {self._problem.horizon}"
+                raise blamed(error, f"learner {describe(self._learner)} {where}") from error
+            if self._latest_at <= budget:
+                self._standing_gap = self._latest_gap
+            if self._standing_gap:
+                self.last_failure = len(gaps)
+            gaps.append(self._standing_gap)
+
+    def _start(self, rng: np.random.Generator) -> Iterator[Policy]:
+        run = self._learner.run(self._env, rng)
+        if not isinstance(run, Iterator):
+            raise InputError("`run` must be a generator: yield each recommendation")
+        yield from run
+
+    def _run_to(self, budget: int) -> None:
+        idle = 0
+        while self._run is not None and self._latest_at < budget:
+            self._standing_gap = self._latest_gap
+            try:
+                policy = next(self._run)
+            except (StopIteration, BudgetSpent) as end:
+                if self._policy is None and (isinstance(end, StopIteration) or self._env.episodes):
+                    raise PluginError(f"it yielded no policy in {self._env.episodes} episodes") from None
+                self._run = None
+                self.stopped_at = self._env.episodes if isinstance(end, StopIteration) else None
+                return
+            spent = self._env.episodes
+            idle = idle + 1 if spent == self._latest_at else 0
+            if idle > MAX_IDLE_YIELDS:
+                raise PluginError(f"it yielded {MAX_IDLE_YIELDS} times without playing; to stop, return")
+            if policy is not self._policy or policy is None:
+                gap = self._best - plan_value(self._table, plan_of(policy, self._table))
+                self._latest_gap = gap if gap > self._problem.point.epsilon * GRACE else 0.0
+            self._policy, self._latest_at = policy, spent
+
+
+def _draw_index(word: int, size: int) -> int:
+    """Uniform, and at the same relative place in families of different sizes."""
+    return word * size >> 64 if size <= 2**32 else random.Random(word).randrange(size)

@@ -1,0 +1,128 @@
+"""The shape of result.json. It is strict JSON: null stands where there is no number."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT = 1
+
+Verdict = Literal["trivial", "polynomial", "transient", "flat", "inconclusive"]
+Role = Literal["general", "compare", "informed"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Interval(Record):
+    """An estimate and its 95% bootstrap interval."""
+
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def __str__(self) -> str:
+        if self.estimate is None:
+            return "none"
+        return f"{self.estimate:z.2f} [{self.low:z.2f}, {self.high:z.2f}]"
+
+
+class Slopes(Record):
+    """Log-log slopes of N and of C, on the lower and the upper half of the horizons, and N's over all."""
+
+    plain: Interval = Interval()
+    complexity_lower: Interval = Interval()
+    complexity_upper: Interval = Interval()
+    coefficient_lower: Interval = Interval()
+    coefficient_upper: Interval = Interval()
+
+
+class Complexity(Record):
+    """N with its interval, and C. If censored, both are lower limits."""
+
+    complexity: float
+    low: float | None
+    high: float | None
+    coefficient: float
+    censored: bool
+
+
+class LearnerAtHorizon(Complexity):
+    censored_by: Literal["budget", "outrun"] | None  # max_episodes, or 8 times the best learner's N
+    unsettled: list[float] = Field(repr=False)  # the share at each of the result's checkpoints
+    stopping_time: float | None  # the mean over the runs that stopped
+    stopped: float  # their share
+    error_rate: float | None  # among them
+
+
+class AtHorizon(Complexity):
+    """The best learner at one horizon, and all the others."""
+
+    horizon: int
+    epsilon: float
+    best_learner: str
+    held_out: bool  # the search never saw this horizon
+    instances: int
+    states: int
+    actions: int
+    phases: int
+    certified: float | None = None
+    learners: dict[str, LearnerAtHorizon] = Field(repr=False)
+
+
+class LearnerSummary(Record):
+    name: str
+    role: Role
+    options: dict[str, Any]
+    exponent: Interval
+    verdict: Verdict
+
+
+class TrialSummary(Record):
+    number: int
+    state: Literal["complete", "pruned", "infeasible"]
+    parameters: dict[str, Any]
+    objective: float | None = None  # biased upward by the search; of a pruned trial, an upper limit
+    slope: float | None = None
+    censored: bool = False
+    reason: str | None = None  # why it is infeasible
+    confirmed: float | None = None  # a finalist's objective, on fresh seeds and all horizons
+
+
+class SearchSummary(Record):
+    trials: int  # feasible ones
+    best_objective: float
+    objective: str
+    winner: int  # its trial number
+    pruned: int
+    censored: list[int]  # trials ranked by a lower limit
+    infeasible: dict[str, int]  # by reason
+    history: list[TrialSummary] = Field(repr=False)
+
+
+class Measurement(Record):
+    """What was measured, and what follows from it."""
+
+    format: int = FORMAT
+    family: str
+    parameters: dict[str, Any]
+    axis: str = "horizon"
+    epsilon: float | str  # text if it is a formula in H
+    delta: float
+    seed: int
+    replicates: int
+    verdict: Verdict
+    statement: str  # the verdict in a sentence
+    notes: list[str]  # which test failed, what would settle it, and what the informed learner shows
+    scope: str
+    exponent: Interval
+    slopes: Slopes
+    yardstick: float
+    horizons: list[AtHorizon]
+    learners: dict[str, LearnerSummary]
+    checkpoints: list[int]
+    assumptions: dict[str, bool]
+    broken: dict[str, str]  # how each assumption that is false is broken
+    search: SearchSummary | None = Field(default=None, exclude_if=lambda search: search is None)
+    versions: dict[str, str]
+    runs: list[dict[str, Any]] = Field(default=[], exclude=True)  # one for each replicate; stored apart

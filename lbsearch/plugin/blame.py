@@ -1,0 +1,36 @@
+"""Turn a failure inside a plugin into one message that names it."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lbsearch.errors import Infeasible, InputError, PluginError
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Family, Learner
+
+
+def describe(plugin: Family | Learner) -> str:
+    """Such as: one-switch(switch_time=0.4, form='dense')."""
+    values = ", ".join(f"{name}={value!r}" for name, value in fields.values(plugin).items())
+    return fields.full_name(plugin) + (f"({values})" if values else "")
+
+
+def blamed(error: Exception, culprit: str) -> Exception:
+    """Bad input stays bad input; anything else is the plugin's failure, with the line that raised it."""
+    if isinstance(error, Infeasible):
+        return Infeasible(f"{culprit} is infeasible: {error}", reason=error.reason)
+    if isinstance(error, InputError | PluginError):
+        return type(error)(f"{culprit}: {error}")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return PluginError(f"{culprit} raised {type(error).__name__}: {error} ({place})")
+
+
+@contextmanager
+def blaming(family: Family, horizon: int) -> Iterator[None]:
+    """Name the family, its parameters and the horizon in any error."""
+    try:
+        yield
+    except Exception as error:
+        raise blamed(error, f"family {describe(family)} at H = {horizon}") from error

@@ -1,0 +1,72 @@
+"""The closing summary. Plugins' words are added as `Text`, so that none is read as markup."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from lbsearch.limits import power_text
+from lbsearch.measurement.result import Measurement
+from lbsearch.plugin.fields import as_text
+from lbsearch.report import wording
+
+COLOURS = {"polynomial": "red", "flat": "green", "trivial": "green"}
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for header in headers:
+        grid.add_column(Text(header), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(Text, row))
+    return grid
+
+
+def summary(result: Measurement) -> RenderableType:
+    settings = f"epsilon {as_text(result.epsilon)}, delta {result.delta:g}, {result.replicates} replicates"
+    audit = [Text(f"Broken rule, {rule}: {how}.", "yellow") for rule, how in result.broken.items()]
+    slopes = result.slopes
+    return Group(
+        Text.assemble((result.family, "bold"), "  ", as_text(result.parameters)),
+        Text(f"{settings}, seed {result.seed}\n", "dim"),
+        _horizons(result),
+        Text("* held out from the search\n" * any(row.held_out for row in result.horizons), "dim"),
+        _learners(result),
+        Text(),
+        *(Text(line, "dim") for line in (wording.search_sentences(result.search) if result.search else ())),
+        Text(
+            f"Plain slope of N: {slopes.plain}. "
+            f"Slope of C: {slopes.coefficient_lower}, then {slopes.coefficient_upper}.\n"
+        ),
+        Text(result.statement, f"bold {COLOURS.get(result.verdict, 'yellow')}"),
+        *(audit or [Text("All the open problem's rules hold.")]),
+        *map(Text, result.notes),
+        Text(result.scope, "dim"),
+    )
+
+
+def _horizons(result: Measurement) -> Table:
+    rows = (
+        (
+            power_text(row.horizon) + "*" * row.held_out,
+            wording.complexity(row),
+            "> " * row.censored + wording.amount(row.coefficient),
+            row.best_learner,
+        )
+        for row in result.horizons
+    )
+    return table(("H", "episodes N [95%]", "C", "best learner"), rows)
+
+
+def _learners(result: Measurement) -> Table:
+    rows = []
+    for label, learner in result.learners.items():
+        last = [row for row in result.horizons if label in row.learners][-1]
+        at_top = f"{wording.complexity(last.learners[label], False)} at {power_text(last.horizon)}"
+        if (run := last.learners[label]).stopping_time is not None:
+            at_top += f"; {run.stopped:.0%} stop, at {wording.amount(run.stopping_time)}"
+            at_top += f", {run.error_rate:.0%} wrong"
+        rows.append((label, learner.role, str(learner.exponent), at_top))
+    return table(("learner", "role", "exponent [95%]", "N"), rows)

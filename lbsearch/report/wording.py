@@ -1,0 +1,33 @@
+"""Phrases that the terminal summary and the report share."""
+
+from lbsearch.measurement.result import Complexity, SearchSummary
+
+
+def amount(number: float) -> str:
+    """Three significant digits, without an exponent below ten million."""
+    return f"{float(f'{number:.3g}'):,.10g}" if number < 1e7 else f"{number:.2e}"
+
+
+def complexity(value: Complexity, with_interval: bool = True) -> str:
+    """N, with its interval. A censored N is a lower limit, and reads as one."""
+    if value.censored or value.low is None or value.high is None:
+        return f"> {amount(value.complexity)}"
+    interval = f" [{amount(value.low)}, {amount(value.high)}]" * with_interval
+    return amount(value.complexity) + interval
+
+
+def search_sentences(search: SearchSummary) -> list[str]:
+    sentences = [
+        f"Searched {search.trials} trials ({search.pruned} pruned); trial {search.winner} won. "
+        f"The best searched objective, {search.best_objective:.3g}, is biased upward: "
+        "only the confirmed numbers are results."
+    ]
+    if search.censored:
+        sentences.append(
+            f"Ranked by a lower limit, at max_episodes: trials {', '.join(map(str, search.censored))}."
+        )
+    reasons = sorted(search.infeasible.items(), key=lambda item: -item[1])
+    sentences += [f"Infeasible, {count} times: {reason}" for reason, count in reasons[:5]]
+    if reasons[5:]:
+        sentences.append(f"Infeasible for other reasons: {sum(count for _, count in reasons[5:])} times.")
+    return sentences

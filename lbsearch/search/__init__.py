@@ -1,0 +1,1 @@
+"""Studies: the study file, the Optuna loop, confirmation and storage."""

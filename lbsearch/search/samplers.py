@@ -1,0 +1,34 @@
+"""Optuna's samplers, by name."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import optuna
+
+from lbsearch.errors import InputError, unknown
+
+DEFAULTS: dict[str, dict[str, Any]] = {"tpe": {"multivariate": False}}  # it did best on noisy objectives
+
+
+def make_sampler(given: Any, seed: int) -> optuna.samplers.BaseSampler:
+    """From a name such as "tpe" or "CmaEsSampler", or a table of a `name` and the sampler's arguments."""
+    options = dict(given) if isinstance(given, Mapping) else {"name": given}
+    names = {
+        _key(name): name
+        for name in optuna.samplers.__all__
+        if name.endswith("Sampler") and "Base" not in name
+    }
+    name = _key(str(options.pop("name", "")))
+    if name not in names:
+        raise unknown("sampler", name, names)
+    kind = getattr(optuna.samplers, names[name])
+    seeded = {"seed": seed % 2**32} if "seed" in inspect.signature(kind).parameters else {}
+    try:
+        return kind(**DEFAULTS.get(name, {}) | seeded | options)
+    except (TypeError, ValueError, ImportError) as error:
+        raise InputError(f"sampler {name!r}: {error}") from None
+
+
+def _key(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "").removesuffix("sampler")

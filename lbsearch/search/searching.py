@@ -1,0 +1,134 @@
+"""The Optuna loop.
+
+Trials are asked in rounds of a fixed size and told in order, so the number of workers changes nothing. The
+sampler works on a study in memory. Resuming replays its questions, and answers them from the store, so any
+sampler goes on exactly as it would have.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import median
+from typing import Any
+
+import optuna
+
+from lbsearch.errors import Infeasible, InputError
+from lbsearch.measurement.growth import yardstick
+from lbsearch.measurement.measuring import SEARCHING
+from lbsearch.measurement.result import TrialSummary
+from lbsearch.measurement.workers import Progress, Tasks
+from lbsearch.plugin import fields
+from lbsearch.search.objectives import OBJECTIVES
+from lbsearch.search.samplers import make_sampler
+from lbsearch.search.storage import Finished, Store
+from lbsearch.search.study import Study
+from lbsearch.search.trials import Candidate, evaluate
+
+INFEASIBLE_IN_A_ROW = 100  # after this many the search ends
+PRUNE_AFTER = 8  # trials; a later one is pruned if it cannot reach their median
+
+
+class Search:
+    def __init__(self, study: Study, store: Store, tasks: Tasks, progress: Progress):
+        self._study, self._store, self._tasks, self._progress = study, store, tasks, progress
+        self._sampler = optuna.create_study(
+            direction="maximize", sampler=make_sampler(study.file.sampler, study.file.seed)
+        )
+        self._distributions = study.space.distributions
+        self._stored = store.load()
+        self._history: list[Finished] = []
+        self._values: list[float] = []  # of the feasible trials
+        self._best: TrialSummary | None = None
+        wanted = study.file.trials if self._distributions else 1
+        self._wanted = max(wanted, sum(trial.summary.state != "infeasible" for trial in self._stored))
+
+    def run(self) -> list[Finished]:
+        """All the trials, in order."""
+        self._report()
+        while len(self._values) < self._wanted and self._round():
+            pass
+        if not self._values:
+            reasons = Counter(trial.summary.reason for trial in self._history).most_common(3)
+            listed = "; ".join(f"{reason} ({count} times)" for reason, count in reasons)
+            raise InputError(f"no feasible parameters were found: {listed}")
+        return self._history
+
+    def _round(self) -> bool:
+        """Ask, evaluate and tell one round. Returns whether it could be filled."""
+        size = min(self._study.file.round_size, self._wanted - len(self._values))
+        asked: list[tuple[optuna.Trial, dict[str, Any]]] = []
+        known: dict[int, TrialSummary] = {}
+        candidates, feasible, streak = [], 0, 0
+        while feasible < size and streak < (INFEASIBLE_IN_A_ROW if self._distributions else 1):
+            trial, number = self._ask(), len(self._history) + len(asked)
+            if number < len(self._stored):
+                suggested, known[number] = self._stored[number]
+            elif isinstance(found := self._screen(number, suggested := trial.params), Candidate):
+                candidates.append(found)
+            else:
+                known[number] = found
+            asked.append((trial, suggested))
+            if number in known and known[number].state == "infeasible":
+                streak += 1
+                self._tell(trial, suggested, None)
+            else:
+                feasible, streak = feasible + 1, 0
+        prunes = self._study.file.prune and len(self._values) >= PRUNE_AFTER
+        bar = median(self._values) if prunes else -math.inf
+        results = evaluate(candidates, OBJECTIVES[self._study.file.objective], SEARCHING, self._tasks, bar)
+        for trial, suggested in asked:
+            while len(self._history) not in known:
+                summary = next(results)
+                known[summary.number] = summary
+            self._record(trial, Finished(suggested, known[len(self._history)]))
+        return feasible == size
+
+    def _ask(self) -> optuna.Trial:
+        try:
+            return self._sampler.ask(self._distributions)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"the sampler cannot search this space: {error}") from None
+
+    def _screen(self, number: int, suggested: Mapping[str, Any]) -> Candidate | TrialSummary:
+        """Infeasible parameters are found here, at the held-out horizons too."""
+        study = self._study
+        try:
+            family = study.space.member(suggested)
+            first = replace(study.confirmation, family=family).check_family()[0]
+        except Infeasible as error:
+            parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
+            return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=error.reason)
+        stick = yardstick(first.states, first.actions, study.search.delta)
+        return Candidate(number, replace(study.search, family=family), stick)
+
+    def _record(self, trial: optuna.Trial, finished: Finished) -> None:
+        summary = finished.summary
+        if summary.number >= len(self._stored):
+            self._store.add(finished)
+        self._history.append(finished)
+        if summary.objective is not None:
+            self._tell(trial, finished.suggested, summary.objective)
+            if summary.objective > max(self._values, default=-math.inf):
+                self._best = summary
+            self._values.append(summary.objective)
+            self._report()
+
+    def _tell(self, trial: optuna.Trial, suggested: dict[str, Any], value: float | None) -> None:
+        if trial.params != suggested:  # another version of Optuna asked the stored trial
+            self._sampler.tell(trial, state=optuna.trial.TrialState.FAIL)
+            self._sampler.enqueue_trial(suggested)
+            trial = self._ask()
+        trial.set_constraint("infeasible", float(value is None))
+        try:
+            self._sampler.tell(trial, min(self._values, default=0.0) if value is None else value)
+        except RuntimeError:  # how a sampler that has tried its whole grid asks to stop
+            self._wanted = len(self._values) + 1
+
+    def _report(self) -> None:
+        remark = ""
+        if best := self._best:
+            shown = {name: best.parameters[name] for name in list(self._study.space.ranges)[:5]}
+            remark = f"best {best.objective:.3g} (trial {best.number}: {fields.as_text(shown)})"
+        self._progress("searching", len(self._values), self._wanted, remark)

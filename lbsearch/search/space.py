@@ -1,0 +1,109 @@
+"""The parameters that a study searches, and those that it fixes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from lbsearch.errors import InputError, unknown
+from lbsearch.measurement.notation import number
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Family
+from lbsearch.plugin.parameters import Range, like
+
+RANGE_KEYS = ("low", "high", "log", "choices")
+
+
+@dataclass(frozen=True)
+class Space:
+    family: Family  # with the fixed values set
+    ranges: dict[str, Range]
+
+    @classmethod
+    def of(cls, family: Family, given: Mapping[str, Any]) -> "Space":
+        """From a study's [parameters]: a table narrows a range, and anything else fixes the value."""
+        items = {fields.field_name(family, name): item for name, item in _flattened(family, given)}
+        fixed = {name: _numbers(item) for name, item in items.items() if not isinstance(item, Mapping)}
+        family = fields.with_values(family, fixed)
+        ranges = {name: domain for name, domain in fields.ranges(family).items() if name not in fixed}
+        ranges |= {name: _narrowed(family, name, item) for name, item in items.items() if name not in fixed}
+        return cls(family, {name: ranges[name] for name in fields.values(family) if name in ranges})
+
+    @property
+    def distributions(self) -> dict[str, BaseDistribution]:
+        """Optuna's view, in which a tuple is several parameters."""
+        return {
+            key: _distribution(domain) for name, domain in self.ranges.items() for key in _keys(name, domain)
+        }
+
+    def values(self, suggested: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters that a suggestion stands for. An increasing tuple is a sorted one."""
+        values = {}
+        for name, domain in self.ranges.items():
+            items = [suggested[key] for key in _keys(name, domain)]
+            if domain.choices is not None:
+                items = [domain.choices[_labels(domain).index(item)] for item in items]
+            values[name] = tuple(sorted(items) if domain.increasing else items) if domain.length else items[0]
+        return values
+
+    def member(self, suggested: Mapping[str, Any]) -> Family:
+        return fields.with_values(self.family, self.values(suggested))
+
+
+def _flattened(family: Family, given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """TOML reads `sticky.probability = 0.2` as a table in a table."""
+    known = {name.replace("-", "_") for name in fields.values(family)}
+    for name, item in given.items():
+        if isinstance(item, Mapping) and any(key.startswith(f"{name}.".replace("-", "_")) for key in known):
+            yield from ((f"{name}.{key}", inner) for key, inner in item.items())
+        else:
+            yield name, item
+
+
+def _numbers(item: Any) -> Any:
+    return [number(inner) for inner in item] if isinstance(item, list | tuple) else number(item)
+
+
+def _narrowed(family: Family, name: str, given: Mapping[str, Any]) -> Range:
+    values = fields.values(family)
+    if name not in values:
+        raise unknown(f"{fields.full_name(family)} parameter", name, values)
+    for key in given:
+        if key not in RANGE_KEYS:
+            raise unknown(f"key of parameter {name}:", key, RANGE_KEYS)
+    own = fields.ranges(family).get(name)
+
+    def checked(item: Any) -> Any:
+        if own is not None:
+            return replace(own, length=None).check(name, _numbers(item))
+        return fields.values(fields.with_values(family, {name: _numbers(item)}))[name]
+
+    changes = {key: checked(given[key]) for key in ("low", "high") if key in given}
+    if "choices" in given:
+        choices = tuple(checked(item) for item in like((), f"the choices of {name}", given["choices"]))
+        changes = {"low": None, "high": None, **changes, "choices": choices}
+    if "log" in given:
+        changes["log"] = like(True, f"log of {name}", given["log"])
+    try:
+        return Range(**changes, integer=type(values[name]) is int) if own is None else replace(own, **changes)
+    except (InputError, TypeError) as error:
+        raise InputError(f"the range of {name}: {error}") from None
+
+
+def _keys(name: str, domain: Range) -> list[str]:
+    return [f"{name}[{i}]" for i in range(domain.length)] if domain.length else [name]
+
+
+def _labels(domain: Range) -> list[Any]:
+    """Optuna stores only plain values as choices."""
+    plain = str | int | float | None
+    return [item if isinstance(item, plain) else str(fields.recorded(item)) for item in domain.choices or ()]
+
+
+def _distribution(domain: Range) -> BaseDistribution:
+    if domain.low is None or domain.high is None:
+        return CategoricalDistribution(_labels(domain))
+    if domain.integer:
+        return IntDistribution(int(domain.low), int(domain.high), log=domain.log)
+    return FloatDistribution(domain.low, domain.high, log=domain.log)

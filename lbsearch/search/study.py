@@ -1,0 +1,78 @@
+"""A study whose names are resolved and whose settings are checked."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from lbsearch.errors import InputError, unknown
+from lbsearch.limits import MAX_HORIZON, power_text
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.options import Options
+from lbsearch.measurement.portfolio import Entry
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Family
+from lbsearch.plugin.registry import Registry
+from lbsearch.search.objectives import OBJECTIVES
+from lbsearch.search.samplers import make_sampler
+from lbsearch.search.space import Space
+from lbsearch.search.study_file import StudyFile
+
+
+@dataclass(frozen=True)
+class Study:
+    file: StudyFile
+    space: Space
+    search: Experiment  # of the family with only its fixed values set
+    confirmation: Experiment  # on the held-out horizons too, with more replicates
+    informed: Entry | None  # joins the confirmation where the family is small enough
+
+    @classmethod
+    def of(cls, file: StudyFile, family: Family, registry: Registry) -> "Study":
+        if file.objective not in OBJECTIVES:
+            raise unknown("objective", file.objective, OBJECTIVES)
+        make_sampler(file.sampler, file.seed)
+        space = Space.of(family, file.parameters)
+        search = Experiment.of(space.family, file, registry)
+        if len(search.horizons) < 2 and file.objective != "hardness":
+            raise InputError("horizons has one entry, but a slope needs two or more")
+        horizons = (*search.horizons, *_held_out(file, search))
+        confirmation = replace(search, horizons=horizons, replicates=file.confirm.replicates)
+        if "replicates" not in file.confirm.model_fields_set:
+            confirmation = confirmation.with_enough_replicates()
+        search.check_learners()
+        confirmation.check_learners()
+        listed = any(entry.role == "informed" or entry.label == "informed" for entry in search.entries)
+        wanted = file.confirm.informed and not listed
+        informed = Entry("informed", registry.learner("informed"), False) if wanted else None
+        return cls(file, space, search, confirmation, informed)
+
+    @property
+    def held_out(self) -> tuple[int, ...]:
+        return self.confirmation.horizons[len(self.search.horizons) :]
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that fix every trial. More trials extend a study, so their number is not here."""
+        identity = self.search.identity()
+        identity["parameters"] |= {name: asdict(domain) for name, domain in self.space.ranges.items()}
+        own = {key: getattr(self.file, key) for key in ("objective", "sampler", "prune", "round_size")}
+        confirm = self.file.confirm.model_dump() | {"horizons": self.held_out}
+        return fields.recorded(identity | own | {"confirm": confirm})
+
+
+def _held_out(file: StudyFile, search: Experiment) -> list[int]:
+    """Those of the study, else those that the family declares for its own horizons, else two more rungs."""
+    *lower, top = search.horizons
+    if (given := file.confirm.horizons) is not None:
+        if given and given[0] <= top:
+            raise InputError(
+                f"confirm.horizons has {power_text(given[0])}, but must lie above the search's largest "
+                f"horizon, {power_text(top)}"
+            )
+        return given
+    declared = Options.checked({"horizons": search.family.held_out}).horizons or []
+    if (above := [horizon for horizon in declared if horizon > top]) and file.horizons is None:
+        return above
+    ratio = max(top / lower[-1], 1.25) if lower else 2
+    reach = min(
+        2**30 if top < 2**30 else MAX_HORIZON, *(one.max_horizon for one in search.contenders.values())
+    )
+    return sorted(h for h in {min(round(top * ratio**power), reach) for power in (1, 2)} if h > top)

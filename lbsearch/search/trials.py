@@ -1,0 +1,58 @@
+"""Evaluate trials. One task holds one trial at one horizon."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lbsearch.measurement.cohort import Reading, race
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.growth import Growth
+from lbsearch.measurement.replicate import Seeds
+from lbsearch.measurement.result import TrialSummary
+from lbsearch.measurement.workers import Tasks
+from lbsearch.plugin import fields
+from lbsearch.search.objectives import Objective
+
+
+@dataclass
+class Candidate:
+    """A feasible trial, and the best learner's readings so far."""
+
+    number: int
+    experiment: Experiment
+    yardstick: float
+    readings: dict[int, Reading] = field(default_factory=dict)
+
+
+def evaluate(
+    candidates: Sequence[Candidate], objective: Objective, stage: int, tasks: Tasks, bar: float = -math.inf
+) -> Iterator[TrialSummary]:
+    """Summaries, as they finish. A trial that the top horizon alone shows to be below `bar` is pruned."""
+    top_first = objective.ceiling is not None and bar > -math.inf
+
+    def start(candidate: Candidate, part: slice) -> None:
+        experiment = candidate.experiment
+        seeds = Seeds(experiment.seed, (stage, candidate.number), experiment.replicates)
+        for point in reversed(experiment.points[part]):
+            tasks.add((candidate, point.horizon), race, point, experiment.contenders, seeds)
+
+    for candidate in candidates:
+        start(candidate, slice(-1, None) if top_first else slice(None))
+    for (candidate, horizon), (_, reading) in tasks:
+        candidate.readings[horizon], horizons = reading, candidate.experiment.horizons
+        summary = TrialSummary(
+            number=candidate.number,
+            state="complete",
+            parameters=fields.recorded(fields.values(candidate.experiment.family)),
+            censored=any(reading.limit for reading in candidate.readings.values()),
+        )
+        if len(candidate.readings) == len(horizons):
+            growth = Growth(horizons, [candidate.readings[h] for h in horizons])
+            value, slope = objective.value(growth, candidate.yardstick), growth.complexity_slope()[0]
+            yield summary.model_copy(update={"objective": float(value), "slope": float(slope)})
+        elif top_first and objective.ceiling and horizon == horizons[-1]:
+            ceiling = float(objective.ceiling(reading, candidate.yardstick))
+            if ceiling < bar and not reading.limit:
+                yield summary.model_copy(update={"state": "pruned", "objective": ceiling})
+            else:
+                start(candidate, slice(-1))
