@@ -69,3 +69,20 @@ def test_copies_of_one_instance_cost_no_time():
 def test_refuses_to_run_without_the_candidates():
     with pytest.raises(lb.InputError, match="candidates"):
         gaps(INFORMED, instances("bandit", 16)[0], 10)
+
+
+@pytest.mark.parametrize("horizon", [3, 2**20])
+def test_never_gets_stuck_on_random_families(horizon):
+    """Each instance redraws one cell of a sparse lazy MDP, so that most policies separate few of them."""
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        laws = np.eye(4)[rng.integers(4, size=(2, 7, 4, 2))].mean(axis=0)
+        rewards = rng.random((4, 2)) ** 4 / horizon
+        models = []
+        for redrawn in laws[1:]:
+            moves, cell = laws[0].copy(), (rng.integers(4), rng.integers(2))
+            moves[cell] = redrawn[cell]
+            models.append(
+                lb.MDP(3 / horizon * moves + (1 - 3 / horizon) * np.eye(4)[:, None], rewards, horizon)
+            )
+        assert settling_times(INFORMED, models, 1000, 6, epsilon=0.002).max() < 500
