@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbsearch.engine.compiling import kernel
-from lbsearch.learning.policies import switching_plan
+from lbsearch.learning.policies import switching_plan, uniform_plan
 from lbsearch.mdp.arrays import Floats, Ints
 from lbsearch.mdp.policy import Policy
 from lbsearch.plugin.arena import Arena, play
@@ -55,6 +55,7 @@ def eliminate(env: Environment, policies: PolicyClass, scale: float, published: 
     rules, switches = policies
     rounds = _halving_rounds(env, len(rules)) if published else _pooled_rounds(env, len(rules), scale)
     totals = np.zeros(len(rules))
+    yield Policy(uniform_plan(env.arena))  # the budget may end within the first round
     for episodes, margin in rounds:
         totals = _play_each(env.arena, rules, switches, episodes) + (0 if published else totals)
         leader = totals.argmax()

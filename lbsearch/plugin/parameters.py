@@ -102,6 +102,8 @@ def check_field(field: dataclasses.Field, name: str, value: Any) -> Any:
     annotation = getattr(field.type, "__name__", str(field.type))
     if value is None and "None" in str(field.type):
         return None
+    if annotation.startswith("str | ") and annotation != "str | None":
+        return value  # a name or an object, which the plugin checks
     examples = {"float": 0.0, "int": 0, "float | None": 0.0, "int | None": 0}
     return like(examples.get(annotation, field.default), name, value)
 

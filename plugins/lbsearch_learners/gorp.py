@@ -31,6 +31,7 @@ class Gorp(lb.Learner):
                 f"gorp would try {sequences} sequences {self.m} times for one action, which passes its limit "
                 "of 2^28 steps; lower k or m"
             )
+        yield lb.Policy(learning.uniform_plan(env.arena))  # the budget may end within the first pass
         for episodes in learning.sample_sizes(self.m, once=self.published):
             plan = learning.undecided_plan(env)
             for step in range(env.horizon):

@@ -1,6 +1,7 @@
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,25 +20,28 @@ class RegretToPac(lb.Learner):
     """
 
     name = "regret-to-pac"
-    learner: lb.Learner = field(default_factory=lambda: lb.learner("posterior-sampling"))
+    learner: str | lb.Learner = "posterior-sampling"
     scale: float = lb.parameter(1.0, low=0.001, high=100.0)
     published: bool = False
     episodes: int = lb.parameter(10_000, low=1, high=2**50)  # only with `published`
 
     def __post_init__(self) -> None:
-        if not isinstance(self.learner, lb.Learner):
-            raise lb.InputError(f"learner is {self.learner!r}, but must name a learner, such as 'optimistic'")
-        if isinstance(self.learner, RegretToPac):
+        if not isinstance(self.inner, lb.Learner) or isinstance(self.inner, RegretToPac):
             raise lb.InputError(
-                "learner is 'regret-to-pac', but must be a regret learner, such as 'optimistic'"
+                f"learner is {self.learner!r}, but must name a regret learner: try 'optimistic'"
             )
         for declaration in ("needs", "max_horizon", "max_steps"):
-            object.__setattr__(self, declaration, getattr(self.learner, declaration))
+            object.__setattr__(self, declaration, getattr(self.inner, declaration))
+
+    @cached_property
+    def inner(self) -> lb.Learner:
+        return lb.learner(self.learner) if isinstance(self.learner, str) else self.learner
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        inner, draws = self.learner.run(env, rng), math.ceil(math.log2(2 / env.delta))
+        inner, draws = self.inner.run(env, rng), math.ceil(math.log2(2 / env.delta))
         accuracy = env.epsilon / (env.reward_bound - env.reward_floor)
         winner = latest = lb.Policy(learning.uniform_plan(env.arena))
+        yield winner
         while True:
             length = self.episodes if self.published else max(draws, env.episodes // 4)
             until = env.episodes + length
@@ -51,7 +55,7 @@ class RegretToPac(lb.Learner):
                 return
             if not (drawn := env.watched()):
                 raise lb.InputError(
-                    f"{self.learner.name} plays step by step, so no policy can be drawn; wrap another"
+                    f"{self.inner.name} plays step by step, so no policy can be drawn; wrap another"
                 )
             contest = drawn if self.published else [winner, *drawn]
             plays = math.ceil(

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -52,7 +52,7 @@ class Sqirl(lb.Learner):
 
     k: int = lb.parameter(1, low=1, high=64)
     m: int = lb.parameter(8, low=1, high=2**24)
-    regressor: str | Regressor = field(default_factory=lambda: "tabular")  # a plain default admits only text
+    regressor: str | Regressor = "tabular"
     published: bool = False  # one pass with this m
 
     def __post_init__(self) -> None:
@@ -67,6 +67,7 @@ class Sqirl(lb.Learner):
         given = self.regressor
         regressor = REGRESSORS[given](env) if isinstance(given, str) else deepcopy(given)
         cells = np.indices((env.states, env.actions)).reshape(2, -1).T
+        yield lb.Policy(learning.uniform_plan(env.arena))  # the budget may end within the first pass
         for episodes in learning.sample_sizes(self.m, once=self.published):
             plan = learning.undecided_plan(env)
             for step in range(env.horizon):

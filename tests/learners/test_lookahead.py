@@ -33,7 +33,7 @@ def test_gorp_fails_and_sqirl_succeeds_where_no_open_loop_plan_is_good():
 @pytest.mark.parametrize(("k", "gap"), [(1, 0.3), (2, 0)])
 def test_one_pass_sees_k_steps_ahead(name, episodes, k, gap):
     found = gaps(lb.learner(name, k=k, m=200, published=True), trap(), np.inf)
-    assert found == [(episodes[k], pytest.approx(gap))]
+    assert found[1:] == [(episodes[k], pytest.approx(gap))]
 
 
 @pytest.mark.skipif("LBSEARCH_BRIDGE_DATA" not in os.environ, reason="LBSEARCH_BRIDGE_DATA is not set")

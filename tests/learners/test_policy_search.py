@@ -44,7 +44,7 @@ def test_published_rounds_follow_hoeffdings_inequality_and_stop():
     tied = lb.MDP([[[1.0]] * 3], [[1.0] * 3], 1)
     rounds = [3 * math.ceil(2 * math.log(2 * 3 * n * (n + 1) / 0.1) * 4**n) for n in (1, 2, 3)]
     found = gaps(lb.learner("monte-carlo", published=True), tied, math.inf, epsilon=0.2)
-    assert [episodes for episodes, _ in found] == np.cumsum(rounds).tolist()
+    assert [episodes for episodes, _ in found] == [0, *np.cumsum(rounds)]
 
 
 @pytest.mark.parametrize(("limit", "expected"), [(1000, 4 + 4 * 3 * 4), (20, 20)])

@@ -56,7 +56,7 @@ def test_takes_a_table_of_name_and_options():
 
 @pytest.mark.parametrize(
     ("inner", "message"),
-    [("optimistc", "did you mean"), (3, "must name a learner"), ("regret-to-pac", "a regret learner")],
+    [("optimistc", "did you mean"), (3, "a regret learner"), ("regret-to-pac", "a regret learner")],
 )
 def test_refuses_a_bad_inner_learner(inner, message):
     with pytest.raises(lb.InputError, match=message):
@@ -66,3 +66,15 @@ def test_refuses_a_bad_inner_learner(inner, message):
 def test_refuses_a_learner_that_plays_no_policies():
     with pytest.raises(lb.InputError, match="step by step"):
         gaps(lb.learner("regret-to-pac", learner=Stepping()), BANDIT, 100)
+
+
+def test_wraps_a_learner_from_a_plugin_file(tmp_path):
+    plugin = tmp_path / "mine.py"
+    plugin.write_text(
+        "import lbsearch as lb\n"
+        "class Mine(lb.Learner):\n"
+        "    name = 'mine'\n"
+        "    run = print\n"
+        "lbsearch_learners = lb.hookimpl(lambda: [Mine])\n"
+    )
+    assert lb.learner("regret-to-pac", plugins=[plugin], learner="mine").inner.name == "mine"
