@@ -97,6 +97,10 @@ def recorded(value: Any) -> Any:
     """A field's value, or a mapping of them, as strict JSON. Objects go by name."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
+    if isinstance(value, Learner):  # a wrapper's inner learner, as a study file would name it
+        name, given = full_name(value), values(value)
+        changed = {f.name: given[f.name] for f in own_fields(value) if given[f.name] != f.default}
+        value = {"name": name, **changed} if changed else name
     if isinstance(value, Mapping):
         return {str(key): recorded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
