@@ -1,4 +1,5 @@
 from . import learning as learning
+from .api.calibrating import calibrate as calibrate
 from .api.listing import catalogue as catalogue
 from .api.measuring import measure as measure
 from .api.optimizing import optimize as optimize

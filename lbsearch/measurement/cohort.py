@@ -59,14 +59,15 @@ class Cohort:
         gaps = np.zeros((count, max(len(run.gaps) for run in self._runs)))
         for row, run in zip(gaps, self._runs, strict=False):
             row[: len(run.gaps)] = run.gaps
-        worst, rows = worst_ahead(gaps), self._rows() if bootstrap else []
+        worst, epsilon = worst_ahead(gaps) * point.gap_scale, point.epsilon * point.gap_scale
+        rows = self._rows() if bootstrap else []
         if not self.settled:  # what was not run counts as settled, which keeps both numbers lower limits
             known = worst[:, : max(self.checkpoint, 1)]
             limit: Limit = "budget" if self.exhausted else "outrun"
-            return Reading(*estimate(known, point.epsilon, point.delta, None), limit, replicates=rows)
+            return Reading(*estimate(known, epsilon, point.delta, None), limit, replicates=rows)
         weights = resampling_weights(self._seeds.seed, count) if bootstrap else None
         shares = (worst > 0).mean(axis=0).tolist()
-        return Reading(*estimate(worst, point.epsilon, point.delta, weights), None, shares, rows)
+        return Reading(*estimate(worst, epsilon, point.delta, weights), None, shares, rows)
 
     def _holds(self, depth: int) -> bool:
         """Whether few enough runs fail between the current checkpoint and `depth`."""

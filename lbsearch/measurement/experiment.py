@@ -53,8 +53,10 @@ class Experiment:
 
     @property
     def points(self) -> list[Point]:
+        epsilons = {h: self.epsilon.at(h) for h in self.horizons}
+        first = epsilons[self.horizons[0]]
         return [
-            Point(self.family, h, self.epsilon.at(h), self.delta, self.max_episodes) for h in self.horizons
+            Point(self.family, h, e, self.delta, self.max_episodes, first / e) for h, e in epsilons.items()
         ]
 
     @property

@@ -28,6 +28,7 @@ class Point:
     epsilon: float = 0.05
     delta: float = 0.1
     max_episodes: int = MAX_STEPS
+    gap_scale: float = 1.0  # the first epsilon over this one: C measures gaps against a changing epsilon
 
 
 class Problem:

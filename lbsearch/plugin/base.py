@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lbsearch.limits import MAX_HORIZON
 
@@ -25,7 +25,7 @@ class Family(ABC):
     """
 
     name: ClassVar[str]
-    epsilon: float = 0.05  # these four are the defaults that suit the family
+    epsilon: Any = 0.05  # or a formula, "1/H"; these four are the defaults that suit the family
     horizons: Sequence[int] = (2**8, 2**12, 2**16, 2**20)
     held_out: Sequence[int] | None = None  # None goes on past `horizons` by their last ratio, twice
     max_episodes: int = 10**7

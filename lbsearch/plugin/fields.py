@@ -39,7 +39,13 @@ def values(plugin: Family | Learner) -> dict[str, Any]:
 
 def ranges(family: Family) -> dict[str, Range]:
     """The range of each searchable parameter."""
-    return {name: domain for name, _, field in _fields(family) if (domain := range_of(field))}
+    return {
+        name: dataclasses.replace(domain, length=getattr(owner, domain.length))
+        if isinstance(domain.length, str)
+        else domain
+        for name, owner, field in _fields(family)
+        if (domain := range_of(field))
+    }
 
 
 def with_values(plugin: Plugin, given: Mapping[str, Any]) -> Plugin:

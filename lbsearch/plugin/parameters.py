@@ -24,7 +24,7 @@ class Range:
     high: float | None = None
     log: bool = False
     choices: tuple[Any, ...] | None = None
-    length: int | None = None
+    length: int | str | None = None  # text names the family's attribute that holds it
     increasing: bool = False
     integer: bool = False
 
@@ -41,8 +41,9 @@ class Range:
         """`value` in its proper type, if it lies in the range."""
         if self.length is None:
             return self._check_one(name, value)
-        if not isinstance(value, list | tuple | np.ndarray) or len(value) != self.length:
-            raise InputError(f"{name} is {value!r}, but must be a list of {self.length} values, in brackets")
+        size = len(value) if isinstance(value, list | tuple | np.ndarray) else 0
+        if size != self.length and not (size and isinstance(self.length, str)):
+            raise InputError(f"{name} is {value!r}, but must be a list of {self._count} values, in brackets")
         values = tuple(self._check_one(name, item) for item in value)
         if self.increasing and any(later < earlier for earlier, later in pairwise(values)):
             raise InputError(f"{name} is {list(values)}, but must be in increasing order")
@@ -53,7 +54,11 @@ class Range:
             text = " | ".join(map(str, self.choices))
         else:
             text = f"{self.low:g} to {self.high:g}{', log' if self.log else ''}"
-        return f"{self.length} {'increasing ' * self.increasing}values, {text}" if self.length else text
+        return f"{self._count} {'increasing ' * self.increasing}values, {text}" if self.length else text
+
+    @property
+    def _count(self) -> str:
+        return f"`{self.length}`" if isinstance(self.length, str) else str(self.length)
 
     def _check_one(self, name: str, value: Any) -> Any:
         if self.choices is not None:
@@ -73,12 +78,13 @@ def parameter(
     high: float | None = None,
     log: bool = False,
     choices: Sequence[Any] | None = None,
-    length: int | None = None,
+    length: int | str | None = None,
     increasing: bool = False,
 ) -> Value:
     """A family's field that the search varies: a number, one of `choices`, or a tuple of either.
 
-    It is an integer if its default and both limits are, unless the field is annotated `float`.
+    It is an integer if its default and both limits are, unless the field is annotated `float`. A `length`
+    that depends on other fields is the name of the attribute that gives it to the search.
     """
     items = default if isinstance(default, tuple) else (default,)
     integer = all(type(number) is int for number in (*items, low, high))

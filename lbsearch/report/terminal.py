@@ -1,6 +1,7 @@
 """The closing summary. Plugins' words are added as `Text`, so that none is read as markup."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -8,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lbsearch.limits import power_text
-from lbsearch.measurement.result import Measurement
+from lbsearch.measurement.result import Interval, Measurement
 from lbsearch.plugin.fields import as_text
 from lbsearch.report import wording
 
@@ -45,6 +46,22 @@ def summary(result: Measurement) -> RenderableType:
         *map(Text, result.notes),
         Text(result.scope, "dim"),
     )
+
+
+def calibration(rows: Sequence[Mapping[str, Any]]) -> RenderableType:
+    cells = (
+        (
+            row["name"],
+            row["learner"],
+            f"{row['expected']:.3g}",
+            str(Interval.model_validate(row)),
+            "" if row["added"] is None else f"{row['added']:+z.2f}",
+            "ok" if row["ok"] else "MISS",
+        )
+        for row in rows
+    )
+    remarks = [Text(f"{row['name']}: {row['remark']}", "dim") for row in rows if row["remark"]]
+    return Group(table(("case", "learner", "expected", "measured [95%]", "added", ""), cells), *remarks)
 
 
 def _horizons(result: Measurement) -> Table:

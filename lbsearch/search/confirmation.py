@@ -62,7 +62,10 @@ def _play_off(
 ) -> dict[int, float]:
     candidates, confirmed = [], dict[int, float]()
     for number, experiment in experiments.items():
-        first = Problem(experiment.points[0])
+        first, replicates = Problem(experiment.points[0]), experiment.replicates
+        experiment = replace(
+            experiment, replicates=max(replicates // 2, min(replicates, study.search.replicates))
+        )
         candidates.append(
             Candidate(number, experiment, yardstick(first.states, first.actions, experiment.delta))
         )

@@ -92,7 +92,7 @@ def _narrowed(family: Family, name: str, given: Mapping[str, Any]) -> Range:
 
 
 def _keys(name: str, domain: Range) -> list[str]:
-    return [f"{name}[{i}]" for i in range(domain.length)] if domain.length else [name]
+    return [f"{name}[{i}]" for i in range(int(domain.length))] if domain.length else [name]
 
 
 def _labels(domain: Range) -> list[Any]:

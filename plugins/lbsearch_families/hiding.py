@@ -1,5 +1,7 @@
 """What constructions hide in an instance."""
 
+from collections.abc import Sequence
+
 import lbsearch as lb
 
 
@@ -13,3 +15,11 @@ def coin_bias(margin: float, epsilon: float) -> float:
     if margin * epsilon > 0.5:
         raise lb.Infeasible("margin x epsilon is added to odds of 1/2, so it must be at most 1/2")
     return margin * epsilon
+
+
+def needle(odds: Sequence[float], horizon: int, prize: float = 1.0) -> lb.MDP:
+    """A plain bandit: the first action pays `prize` with its odds, and nothing follows."""
+    if max(odds) > 1:
+        raise lb.Infeasible("an arm's odds exceed 1")
+    arms = [[(p, 1, prize), (1 - p, 1, 0)] for p in odds]
+    return lb.MDP.from_outcomes([arms, [[(1, 1, 0)]] * len(arms)], horizon)

@@ -1,4 +1,4 @@
-"""Default horizons that depend on a family's fields."""
+"""Default horizons that depend on a family's fields, and even cuts of a horizon."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,3 +20,8 @@ def rescale_horizons(transform: lb.Transform, rescale: Callable[[int], int]) -> 
         for ladder in (transform.base.horizons, transform.base.held_out)
     )
     set_horizons(transform, horizons, held_out or None)
+
+
+def even_lengths(steps: int, parts: int) -> list[int]:
+    """Lengths that sum to `steps`, and differ by at most one."""
+    return [steps * (part + 1) // parts - steps * part // parts for part in range(parts)]

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import lbsearch as lb
+from lbsearch_families.ladders import even_lengths
 
 WAITING, GOOD, BAD = range(3)
 PLAIN, HIDDEN, LAST, LAST_HIDDEN, PAYING = range(5)
@@ -18,12 +19,12 @@ class Waiting(lb.Family):
     """
 
     name = "waiting"
-    epsilon = 0.04
     horizons = (16, 32, 64, 128)
     held_out = (256, 512)
 
     a: float = lb.parameter(1.0, low=0.0, high=1.0)
-    gap: float = 0.1
+    gap: float | None = None  # None is 2.5 epsilon
+    epsilon: float = 0.04
 
     def size(self, horizon: int) -> int:
         return max(1, round((horizon // 2) ** self.a))
@@ -33,16 +34,17 @@ class Waiting(lb.Family):
         half, windows = horizon // 2, self.size(horizon)
         if horizon < 2 or windows > 2**16:
             raise lb.Infeasible("the horizon must be at least 2, and give at most 2^16 windows")
-        *earlier, last = (half * (j + 1) // windows - half * j // windows for j in range(windows))
+        *earlier, last = even_lengths(half, windows)
         return [*earlier, *([last - 1] if last > 1 else []), 1, horizon - half]
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
-        if not 0 <= self.gap <= 0.5:
-            raise lb.Infeasible(f"gap is {self.gap}, but must lie in [0, 0.5]")
+        gap = 2.5 * self.epsilon if self.gap is None else self.gap
+        if not 0 <= gap <= 0.5:
+            raise lb.Infeasible(f"gap is {gap}, but must lie in [0, 0.5]")
         lengths = self.phases(horizon)
         kinds = [HIDDEN if j == index else PLAIN for j in range(len(lengths) - 2)]
         last = LAST_HIDDEN if index == self.size(horizon) - 1 else LAST
-        return _stages(self.gap, 1 / lengths[-1]).arrange([*kinds, last, PAYING], lengths)
+        return _stages(gap, 1 / lengths[-1]).arrange([*kinds, last, PAYING], lengths)
 
 
 @lru_cache(maxsize=16)
