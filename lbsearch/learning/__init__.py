@@ -8,22 +8,23 @@ from lbsearch.engine.compiling import kernel, routine, vector_routine
 from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, stream, uniform
 from lbsearch.engine.evaluation import plan_value, plan_values
 from lbsearch.learning.decision_problem import Decisions, decisions
+from lbsearch.learning.instances import Instances
 from lbsearch.learning.likelihood import Contrasts, contrasts, log_likelihoods
 from lbsearch.learning.lookahead import random_argmax, sample_sizes, undecided_plan, walk_window
 from lbsearch.learning.models import empirical_model, optimistic_model, posterior_model
 from lbsearch.learning.planning import batch_size, plan, recommend
 from lbsearch.learning.policies import new_plan, random_plan, switching_plan, uniform_plan
 from lbsearch.learning.rounds import PolicyClass, eliminate, policy_class, switch_grid
-from lbsearch.learning.separation import PROBE_GAIN, distance, overlap, separating_plan
+from lbsearch.learning.separation import distance, overlap, separating_plan
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 from lbsearch.plugin.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
 
 __all__ = [
-    "PROBE_GAIN",
     "Arena",
     "Contrasts",
     "Decisions",
     "Floats",
+    "Instances",
     "Ints",
     "Plan",
     "PolicyClass",

@@ -7,7 +7,7 @@ import numpy as np
 
 from lbsearch.engine.evaluation import plan_value
 from lbsearch.engine.planning import solve
-from lbsearch.errors import TooLarge
+from lbsearch.learning.instances import checked_candidates
 from lbsearch.learning.likelihood import Contrasts, contrasts, log_likelihoods
 from lbsearch.learning.separation import PROBE_GAIN, distance, overlap, separating_plan
 from lbsearch.limits import MAX_DECISION_MODELS
@@ -34,13 +34,8 @@ class Decisions(NamedTuple):
 
 def decisions(env: Environment) -> Decisions:
     """The candidates' optimal policies, and a probe for each pair that those hardly separate."""
-    size = len(env.candidates)
-    if size > MAX_DECISION_MODELS:
-        raise TooLarge(
-            f"the family has {size} instances, but the limit for comparing every pair under every policy is "
-            f"{MAX_DECISION_MODELS}; use the learner 'informed', or a smaller horizon"
-        )
-    models = list(env.candidates)
+    models = list(checked_candidates(env, MAX_DECISION_MODELS))
+    size = len(models)
     solutions = [solve(model, env.epsilon / 64) for model in models]
     distinct = {(s.policy.plan.ends.tobytes(), s.policy.plan.actions.tobytes()): s.policy for s in solutions}
     plans = [policy.plan for policy in distinct.values()]

@@ -1,7 +1,7 @@
 """The likelihood of a tally in each of several models, at a cost that depends only on where they differ."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +20,17 @@ class Contrasts(NamedTuple):
 
     offsets: Ints
     rows: Floats  # (outcomes, 5)
+    cells: Ints  # the tally's name for each of the models' cells
+    states: Ints  # and for each of their states
 
 
-def contrasts(models: Sequence[MDP]) -> Contrasts:
+def contrasts(models: Iterable[MDP]) -> Contrasts:
     """Where models with the same states, actions and phases differ."""
-    reference = models[0].table
-    blocks = [_contrast(model.table, reference) for model in models]
-    return Contrasts(np.cumsum([0, *map(len, blocks)]), np.concatenate(blocks))
+    tables = (model.table for model in models)
+    reference = next(tables)
+    blocks = [np.empty((0, 5)), *(_contrast(table, reference) for table in tables)]
+    names = np.arange(reference.mean_reward.size), np.arange(reference.states)
+    return Contrasts(np.cumsum([0, *map(len, blocks)]), np.concatenate(blocks), *names)
 
 
 @kernel
@@ -78,10 +82,11 @@ def _score(models: Contrasts, model: int, seen: Tally) -> tuple[float, int]:
     """Against model 0: the log ratio over possible outcomes, and the excess of impossible ones."""
     rows, score, misses = models.rows, 0.0, 0
     for row in range(models.offsets[model], models.offsets[model + 1]):
-        cell, target, count = int(rows[row, CELL]), int(rows[row, NEXT_STATE]), 0
+        cell, target, count = int(rows[row, CELL]), models.states[int(rows[row, NEXT_STATE])], 0
         if cell == START:
             count = seen.starts[target]
         else:
+            cell = models.cells[cell]
             for i in range(seen.offsets[cell], seen.offsets[cell + 1]):
                 if seen.next_state[i] == target and seen.reward[i] == rows[row, REWARD]:
                     count += seen.count[i]

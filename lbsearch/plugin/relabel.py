@@ -7,7 +7,7 @@ import numpy as np
 
 from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.draws import Stream, integer
-from lbsearch.mdp.arrays import Ints, Table
+from lbsearch.mdp.arrays import Ints, Plan, Table
 from lbsearch.mdp.model import MDP
 
 
@@ -62,19 +62,32 @@ def relabel(table: Table, labels: Labels) -> Table:
     return Table(states, actions, table.ends, offsets[:-1], probability, next_state, reward, mean, start)
 
 
-class Candidates(Sequence[MDP]):
-    """A family's instances under one replicate's labels, each built when it is asked for."""
+@kernel
+def relabel_plan(plan: Plan, labels: Labels) -> Plan:
+    """The same deterministic plan under new names."""
+    actions = np.empty(plan.actions.shape, np.int16)
+    for segment in range(plan.ends.size):
+        for s in range(labels.state.size):
+            actions[segment, labels.state[s]] = labels.action[s, plan.actions[segment, s]]
+    return Plan(plan.ends, actions, plan.weights)
 
-    def __init__(self, instance: Callable[[int], MDP], size: int, labels: Labels):
-        self._instance, self._indices, self._labels = instance, range(size), labels
+
+class Candidates(Sequence[MDP]):
+    """A family's instances under one replicate's labels, each built when it is asked for.
+
+    `original` builds one under the family's own labels, and is the same function in every replicate.
+    """
+
+    def __init__(self, original: Callable[[int], MDP], size: int, labels: Labels):
+        self.original, self.size, self.labels = original, size, labels
 
     def __len__(self) -> int:
-        return len(self._indices)
+        return self.size
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [self[i] for i in self._indices[index]]
-        return MDP.from_table(relabel(self._instance(self._indices[index]).table, self._labels))
+            return [self[i] for i in range(self.size)[index]]
+        return MDP.from_table(relabel(self.original(range(self.size)[index]).table, self.labels))
 
 
 @routine

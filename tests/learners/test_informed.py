@@ -1,9 +1,11 @@
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import lbsearch as lb
+from lbsearch.plugin.relabel import Candidates, draw_labels
 from learner_runs import complexity, gaps, instances, settling_times, signed_arms
 
 INFORMED = lb.learner("informed")
@@ -86,3 +88,43 @@ def test_never_gets_stuck_on_random_families(horizon):
                 lb.MDP(3 / horizon * moves + (1 - 3 / horizon) * np.eye(4)[:, None], rewards, horizon)
             )
         assert settling_times(INFORMED, models, 1000, 6, epsilon=0.002).max() < 500
+
+
+def test_shared_work_gives_what_relabelled_copies_give():
+    models = instances("waiting-tree", 9)
+    original = models.__getitem__
+    for seed in range(3):
+        labels = draw_labels(lb.learning.stream(seed), models[0].states, models[0].actions)
+        shared = Candidates(original, len(models), labels)
+        env = lb.Environment(shared[1], seed=seed, granted={"candidates": shared})
+        known = lb.learning.Instances(env)
+        env.rollout(lb.Policy(lb.learning.uniform_plan(env.arena)), 1000)
+        scores = lb.learning.log_likelihoods(known.contrasts, env.tally())
+        assert scores.min() < -1
+        assert scores == pytest.approx(
+            lb.learning.log_likelihoods(lb.learning.contrasts(shared), env.tally())
+        )
+        assert lb.evaluate(shared[2], known.policy(2)) == pytest.approx(lb.solve(shared[2]).value)
+
+
+def test_reads_the_sign_under_any_labels():
+    @dataclass(frozen=True)
+    class Signed(lb.Family):
+        name = "signed"
+
+        def size(self, horizon):
+            return 2
+
+        def instance(self, horizon, index):
+            return signed_arms()[index].with_horizon(horizon)
+
+    result = lb.measure(Signed(), [4, 8], learners=["informed"], replicates=32, workers=1)
+    assert result.verdict == "trivial"
+
+
+def test_refuses_a_huge_family_at_once():
+    model = instances("bandit", 16)[0]
+    labels = draw_labels(lb.learning.stream(0), model.states, model.actions)
+    env = lb.Environment(model, granted={"candidates": Candidates(lambda index: model, 2**70, labels)})
+    with pytest.raises(lb.TooLarge, match=r"2\^70 instances"):
+        next(INFORMED.run(env, np.random.default_rng(0)))
