@@ -1,5 +1,7 @@
 """The exact value of a policy."""
 
+from numbers import Real
+
 import numpy as np
 
 from lbsearch.engine.chains import (
@@ -15,18 +17,43 @@ from lbsearch.engine.chains import (
     top_level,
 )
 from lbsearch.engine.compiling import kernel, routine
-from lbsearch.errors import TooLarge
+from lbsearch.engine.continuing import MAIN, rule_values
+from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_DENSE_STATES, MAX_STEPPING_WORK, power_text
 from lbsearch.mdp.arrays import Floats, Plan, Table
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy, plan_of
 
 
-def evaluate(mdp: MDP, policy: Policy) -> float:
-    """The expected total reward of `policy`."""
+def evaluate(mdp: MDP, policy: Policy, *, discount: float | None = None, average: bool = False) -> float:
+    """The expected total reward of `policy`, its discounted value, or its average reward a step."""
     table = mdp.table
+    if (factor := continuing_discount(mdp, discount, average)) is not None:
+        return float(table.start @ rule_values(table, rule_of(policy, table), factor)[MAIN])
     check_stepping(mdp, mdp.horizon * table.reward.size // table.ends.size // table.actions)
     return plan_value(table, plan_of(policy, table))
+
+
+def continuing_discount(mdp: MDP, discount: float | None, average: bool) -> float | None:
+    """The checked discount, 1 for average reward, or None if episodes end at the horizon."""
+    if discount is None and not average:
+        return None
+    if discount is not None and average:
+        raise InputError("give a discount or average=True, but not both")
+    if not (discount is None or (isinstance(discount, Real) and 0 <= discount < 1)):
+        raise InputError(f"discount is {discount!r}, but must lie in [0, 1); its limit is average=True")
+    if mdp.table.ends.size > 1:
+        raise InputError(f"the MDP has {mdp.table.ends.size} phases, but one that never ends must have one")
+    if mdp.states > MAX_DENSE_STATES:
+        raise TooLarge(f"{mdp.states} states are past the limit of {MAX_DENSE_STATES} where no episode ends")
+    return 1.0 if discount is None else float(discount)
+
+
+def rule_of(policy: object, table: Table) -> Plan:
+    """The plan of what a caller gave as a stationary policy."""
+    if (plan := plan_of(policy, table)).ends.size > 1:
+        raise InputError("the policy changes with the step, but must be stationary where no episode ends")
+    return plan
 
 
 def check_stepping(mdp: MDP, work: int) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lbsearch.engine.chains import locate
-from lbsearch.engine.evaluation import plan_values
+from lbsearch.engine.continuing import FINE, MAIN, advantages, improve, new_rule
+from lbsearch.engine.evaluation import continuing_discount, plan_values
 from lbsearch.engine.induction import induct
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_DENSE_STATES, MAX_PLAIN_HORIZON, power_text, whole
@@ -38,8 +39,49 @@ class Solution:
         return (phase.mean_reward + np.add.reduceat(later, phase.offsets[:-1])).reshape(table[:2])
 
 
-def solve(mdp: MDP, tolerance: float | None = None) -> Solution:
-    """A policy within `tolerance` of optimal. The default is 1e-6 of the largest value."""
+@dataclass(frozen=True, eq=False)
+class StationarySolution(Solution):
+    """The solution where no episode ends. Nothing in it depends on the step."""
+
+    discount: float  # 1 for average reward
+    parts: Floats = field(repr=False)
+
+    @property
+    def gains(self) -> Floats:
+        """Each state's average reward a step (S,). Under a discount, (1 - discount) x its value."""
+        return self.parts[MAIN] * (1 - self.discount or 1)
+
+    def values(self, step: int = 0) -> Floats:
+        """Each state's discounted value (S,), or its bias, which is 0 in one state of each closed class."""
+        return self.parts.sum(axis=0) if self.discount < 1 else self.parts[FINE].copy()
+
+    def advantages(self) -> Floats:
+        """q - values (S, A), without the rounding of that difference. -inf where an action loses gain."""
+        return advantages(self.mdp.table, self.parts, self.discount)
+
+    def q(self, step: int = 0) -> Floats:
+        return self.values()[:, None] + self.advantages()
+
+
+def solve_stationary(mdp: MDP, discount: float) -> StationarySolution:
+    """By policy iteration, for a discount that `continuing_discount` has checked."""
+    table, plan = mdp.table, new_rule(mdp.table)
+    parts = improve(table, plan, discount)
+    error = max(float(advantages(table, parts, discount).max()), 0.0) / (1 - discount or 1)
+    policy = Policy.stationary(plan.actions[0])
+    return StationarySolution(float(table.start @ parts[MAIN]), error, policy, mdp, discount, parts)
+
+
+def solve(
+    mdp: MDP, tolerance: float | None = None, *, discount: float | None = None, average: bool = False
+) -> Solution:
+    """A policy within `tolerance` of optimal. The default is 1e-6 of the largest value.
+
+    With a `discount`, or for the `average` reward a step, the horizon plays no part, and the policy is
+    stationary and optimal up to rounding.
+    """
+    if (factor := continuing_discount(mdp, discount, average)) is not None:
+        return solve_stationary(mdp, factor)
     if tolerance is None:
         plan, values, error = induct(mdp.table, 0.0, RELATIVE_TOLERANCE, True)
     elif 0 <= tolerance < math.inf:
