@@ -40,9 +40,10 @@ def measure(
     registry, workers = Registry(plugins), worker_count(workers)
     family, inherited = resolve_family(family, registry)
     given = {key: value for key, value in (options | {"horizons": horizons}).items() if value is not None}
-    own = {"horizons": [*family.horizons, *(family.held_out or ())]}
+    members = _members(family, parameters or {})
+    own = {"horizons": [*members[0].horizons, *(members[0].held_out or ())]}  # they can depend on its fields
     checked = Options.checked(own | inherited | given)
-    experiments = [Experiment.of(member, checked, registry) for member in _members(family, parameters or {})]
+    experiments = [Experiment.of(member, checked, registry) for member in members]
     for experiment in experiments:
         experiment.check()
     if out is not None:
