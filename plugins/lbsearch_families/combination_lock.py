@@ -26,6 +26,7 @@ class CombinationLock(lb.Family):
     length: int = 6
     actions: int = 2
     share: float = 0.0
+    scrambled: bool = True  # if not, one action is right everywhere, so that repeating it can help
 
     def __post_init__(self) -> None:
         lb.whole("length", self.length, high=MAX_LENGTH)
@@ -36,7 +37,7 @@ class CombinationLock(lb.Family):
             set_horizons(self, (4, 8, 16, 32), (48, 64))
 
     def size(self, horizon: int) -> int:
-        return self.actions ** self._length(horizon)
+        return self.actions ** self._length(horizon) if self.scrambled else 1
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         sink = self._length(horizon)

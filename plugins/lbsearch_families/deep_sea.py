@@ -10,11 +10,11 @@ MAX_DEPTH = 1024
 
 @dataclass(frozen=True)
 class DeepSea(lb.Family):
-    """Dive H rows, going right every time to find the treasure. Known exponent: 1, through S.
+    """Dive H rows, going right every time to find the treasure. Known exponent: 1 to 2, through S.
 
     Going left pays `cost` / H and going right nothing, but for the last move of the diagonal, which pays 1.
     An instance hides which action goes right in each row. A learner that knows this needs of the order of H
-    episodes, a general optimistic one up to H^2, and uniform play 2^H. This is bsuite's deterministic DeepSea
+    episodes, a general optimistic one of H^2, and uniform play 2^H. This is bsuite's deterministic DeepSea
     (Osband and others 2020), with `cost` / H added to every reward, on the cells that can be reached.
     """
 
@@ -22,12 +22,13 @@ class DeepSea(lb.Family):
     horizons = (3, 4, 6, 8)
     held_out = (12, 16)
 
+    scrambled: bool = True  # if not, one action is right everywhere, so that repeating it can help
     cost: float = lb.parameter(0.01, low=0.0, high=0.5)
 
     def size(self, horizon: int) -> int:
         if horizon > MAX_DEPTH:
             raise lb.Infeasible(f"the grid has H^2 / 2 states, so the horizon must be at most {MAX_DEPTH}")
-        return 2**horizon
+        return 2**horizon if self.scrambled else 1
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         rights = np.array(hidden_actions(index % self.size(horizon), 2, horizon))

@@ -18,13 +18,14 @@ class RiverSwim(lb.Family):
     horizons = (20, 80, 320, 1280)
 
     states: int = 6
+    scrambled: bool = True  # if not, one action is right everywhere, so that repeating it can help
     lure: float = lb.parameter(0.005, low=0.0, high=0.3)
 
     def __post_init__(self) -> None:
         lb.whole("states", self.states, low=2, high=4096)
 
     def size(self, horizon: int) -> int:
-        return 2**self.states
+        return 2**self.states if self.scrambled else 1
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         last, pay = self.states - 1, 1 / horizon

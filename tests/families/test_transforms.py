@@ -182,3 +182,36 @@ def test_any_two_transforms_compose(name):
         one, other = (family.instance(horizon, index) for index in (0, family.size(horizon) - 1))
         assert (one.states, one.actions, one.horizon) == (other.states, other.actions, horizon)
         assert one.phases == other.phases == tuple(family.phases(horizon))
+
+
+def test_macro_actions_shorten_a_lock_whose_right_action_is_always_the_same():
+    family = lb.family("combination-lock+macro", scrambled=False, length=6, **{"macro.repeat": 3})
+    mdp = family.instance(4, 0)
+    assert family.size(4) == 1
+    assert lb.evaluate(mdp, lb.Policy.stationary(np.full((7, 2), 0.5))) == pytest.approx(2**-2)
+
+
+def test_default_horizons_follow_the_fields_that_are_set():
+    result = lb.measure(
+        "combination-lock+lazy",
+        parameters={"share": 0.1, "lazy.factor": 2},
+        learners=["optimistic"],
+        replicates=10,
+        workers=1,
+    )
+    assert [at.horizon for at in result.horizons] == [8, 16, 32, 64, 96, 128]
+
+
+def test_lazier_time_leaves_the_sample_complexity_unchanged():
+    """Each 95% interval must overlap the base's. They span less than a factor of 2, while growth even as the
+    fourth root of the factor would multiply N by more than 5."""
+
+    def measured(name, horizon, **parameters):
+        options = {"learners": ["posterior-sampling"], "replicates": 512, "seed": 0, "workers": 1}
+        return lb.measure(name, [horizon], parameters=parameters, **options).horizons[0]
+
+    base = measured("jaksch-ortner-auer", 256)
+    for factor in (32, 1024):
+        lazy = measured("jaksch-ortner-auer+lazy", 256 * factor, **{"lazy.factor": factor})
+        assert lazy.low <= base.high and base.low <= lazy.high
+        assert max(lazy.high / lazy.low, base.high / base.low) < 2
