@@ -1,5 +1,6 @@
 from . import learning as learning
 from .api.calibrating import calibrate as calibrate
+from .api.inspect import inspect as inspect
 from .api.listing import catalogue as catalogue
 from .api.measuring import measure as measure
 from .api.optimizing import optimize as optimize

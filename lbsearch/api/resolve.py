@@ -7,12 +7,16 @@ from typing import Any
 
 from lbsearch.api.results import Sweep, load
 from lbsearch.errors import InputError
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.reading import GYM, read_source
+from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
+from lbsearch.plugin.fixed import fixed_family
 from lbsearch.plugin.registry import Registry
 
 
 def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, Any]]:
-    """From a family, its class, its name, or a study's folder, which means its winner.
+    """From a family, its class, its name, a study's folder for its winner, an MDP, its file, or "gym:ID".
 
     Also returns the options that come with it: a study's epsilon and delta.
     """
@@ -20,17 +24,38 @@ def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, An
         given = given()
     if isinstance(given, Family):
         return given, {}
+    if isinstance(given, MDP):
+        return fixed_family(given, "MDP"), {}
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"family is {given!r}, but must be a name, a study's folder or an lb.Family")
+        raise InputError(f"family is {given!r}, but must be a name, a path, an lb.Family or an lb.MDP")
     name = os.fspath(given)
-    if name.split("+")[0] in registry.classes["family"] or not (Path(name).is_dir() or os.sep in name):
-        return registry.family(name), {}
+    is_folder = not _table_source(name) and (Path(name).is_dir() or os.sep in name)
+    if name.split("+")[0] in registry.classes["family"] or not is_folder:
+        return _named(name, registry), {}
     if isinstance(result := load(name), Sweep):
         raise InputError(f"{name} holds a sweep, which has no winner")
-    return registry.family(result.family, result.parameters), {
-        "epsilon": result.epsilon,
-        "delta": result.delta,
-    }
+    winner = fields.with_values(_named(result.family, registry), result.parameters)
+    return winner, {"epsilon": result.epsilon, "delta": result.delta}
+
+
+def _named(name: str, registry: Registry) -> Family:
+    if name.split("+")[0] in registry.classes["family"] or not (source := _table_source(name)):
+        return registry.family(name)
+    mdp, has_horizon = read_source(source)
+    # A result records this name, and must find the file again from any folder.
+    recorded = source if source.startswith(GYM) else os.path.abspath(os.path.expanduser(source))
+    return registry.transformed(fixed_family(mdp, recorded, has_horizon), name[len(source) :].split("+")[1:])
+
+
+def _table_source(name: str) -> str | None:
+    """The file or "gym:ID" that `name` begins with. Transforms follow it, and a path may hold a + too."""
+    parts = name.split("+")
+    if name.startswith(GYM):
+        return parts[0]
+    paths = ("+".join(parts[:count]) for count in range(len(parts), 0, -1))
+    return next(
+        (p for p in paths if os.path.isfile(p) or (p.endswith(".npz") and not os.path.isdir(p))), None
+    )
 
 
 def plugin_digests(registry: Registry) -> list[str]:

@@ -1,0 +1,159 @@
+"""An inspection, for the terminal."""
+
+import math
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from lbsearch.limits import power_text
+from lbsearch.measurement.hardness.findings import Inspection, Rival
+from lbsearch.plugin.fields import as_text
+from lbsearch.report.terminal import table
+
+SHOWN_ROWS = 12
+LABELS = {
+    "value": "optimal value v*",
+    "random_value": "uniform policy's value",
+    "largest_total": "largest total reward",
+    "diameter": "diameter",
+    "min_gap": "smallest gap",
+    "min_k": "min k of k-QVI",
+    "k_gap": "k-gap at min k",
+    "greedy_loss": "greedy loss at min k, at most",
+    "stochastic_effective_horizon": "stochastic effective horizon",
+    "planning_window": "BRIDGE's planning window",
+    "bridge_bound": "BRIDGE's effective horizon bound",
+}
+
+
+def summary(found: Inspection) -> RenderableType:
+    sizes = f"H = {power_text(found.horizon)}, S = {found.states}, A = {found.actions}"
+    which = (
+        f"instance {found.instance} of {power_text(found.instances) if found.instances < 2**62 else 'many'}"
+    )
+    measures = [(label, _measure(found, name)) for name, label in LABELS.items()]
+    parts: list[RenderableType] = [
+        Text.assemble((found.family, "bold"), "  ", as_text(found.parameters)),
+        Text(
+            f"{sizes}, {found.phases} phase{'s' * (found.phases > 1)}, {which}, epsilon {found.epsilon:g}\n"
+        ),
+        table(("measure", "value"), measures),
+    ]
+    for title, name, section in (
+        ("The open problem's rules", "broken", _audit),
+        ("Switches of the optimal policy", "switches", _switches),
+        ("Where the optimal policy can be", "steps", _steps),
+        ("Most visited, in an episode", "occupancy", _occupancy),
+        ("Why it is hard: the other instances", "rivals", _why_hard),
+    ):
+        parts.append(Text(f"\n{title}", "bold"))
+        parts += [Text(_measure(found, name))] if name in found.reasons else section(found)
+    return Group(*parts)
+
+
+def _number(value: float) -> str:
+    return f"{value:.4g}" if math.isfinite(value) else "infinite"
+
+
+def _measure(found: Inspection, name: str) -> str:
+    if (value := getattr(found, name)) is None:
+        return f"none ({found.reasons[name]})"
+    return found.reasons.get(name, f"{value:.10g}")
+
+
+def _span(first: int, last: int) -> str:
+    return f"{first:,}" if first == last else f"{first:,} to {last:,}"
+
+
+def _audit(found: Inspection) -> Iterator[RenderableType]:
+    yield from (Text(f"Broken, {rule}: {how}.", "yellow") for rule, how in (found.broken or {}).items())
+    if not found.broken:
+        yield Text("All hold.")
+
+
+def _switches(found: Inspection) -> Iterator[RenderableType]:
+    rows = [
+        (
+            f"{switch.step:,}",
+            str(switch.state),
+            f"{switch.before} -> {switch.after}",
+            _number(switch.worth),
+            _span(switch.earliest, switch.latest),
+            _number((switch.latest - switch.earliest + 1) / (found.horizon + 1)),
+        )
+        for switch in found.switches or ()
+    ]
+    if rows:
+        headers = "step", "state", "action", "worth", "epsilon-optimal window", "share of all times"
+        yield table(headers, rows[:SHOWN_ROWS])
+    if rows[SHOWN_ROWS:] or not found.switches_complete:
+        yield Text("Later switches are not shown.", "dim")
+    elif not rows:
+        yield Text("None that gains anything, in the states that it visits.")
+
+
+def _steps(found: Inspection) -> Iterator[RenderableType]:
+    rows = (
+        (
+            f"{at.step:,}",
+            _number(at.min_gap) if at.max_gap else "-",
+            *map(_number, (at.max_gap, at.max_variance)),
+        )
+        for at in found.steps or ()
+    )
+    yield table(("step", "smallest gap", "largest gap", "largest next-value variance"), rows)
+
+
+def _occupancy(found: Inspection) -> Iterator[RenderableType]:
+    cells = sorted(found.occupancy or (), key=lambda cell: -cell.optimal_visits - cell.uniform_visits)
+    rows = (
+        (str(cell.state), str(cell.action), _number(cell.optimal_visits), _number(cell.uniform_visits))
+        for cell in cells[:SHOWN_ROWS]
+    )
+    yield table(("state", "action", "optimal policy", "uniform policy"), rows)
+
+
+def _why_hard(found: Inspection) -> Iterator[RenderableType]:
+    rivals = found.rivals or []
+    policies = ("optimal", "uniform", "best")
+    yield Text(_verdict(found, rivals))
+    rows = (
+        (str(rival.instance), _number(rival.loss), *(_number(rival.information[name]) for name in policies))
+        for rival in rivals[:SHOWN_ROWS]
+    )
+    yield table(("rival", "its policy loses", "nats an episode: optimal", "uniform", "best"), rows)
+    if not (places := rivals[0].places[:SHOWN_ROWS]):
+        return
+    yield Text(
+        f"\nWhere instance {rivals[0].instance} differs ({len(places)} of {rivals[0].differences} places)"
+    )
+    yield table(
+        ("steps", "state", "action", "nats a visit", "visits: optimal", "uniform", "best"),
+        (
+            (
+                _span(place.first_step, place.last_step),
+                str(place.state),
+                str(place.action),
+                f"reveals, {_number(place.revealing)}" if place.revealing else _number(place.divergence),
+                *(_number(place.visits[name]) for name in policies),
+            )
+            for place in places
+        ),
+    )
+
+
+def _verdict(found: Inspection, rivals: list[Rival]) -> str:
+    hardest, compared = rivals[0], f"Compared with {len(rivals)} of the other instances"
+    if hardest.loss <= found.epsilon:
+        return f"{compared}: the optimal policy of each is epsilon-optimal here, so none need be ruled out."
+    if hardest.revealing:
+        learning = f"an episode can show {_number(hardest.revealing)} outcomes that it cannot give"
+    elif best := hardest.information["best"]:
+        learning = f"an episode gives at most {_number(best)} nats against it"
+    else:
+        learning = "no episode can tell the two apart"
+    return (
+        f"{compared}, the hardest to rule out is {hardest.instance}. "
+        f"Its optimal policy loses {_number(hardest.loss)} here, and {learning}."
+    )
