@@ -8,11 +8,12 @@ from lbsearch_families.outcomes import Outcomes, split
 
 @dataclass(frozen=True)
 class Shaping(lb.Transform):
-    """Potential-based shaping: a move from s to t also pays phi(t) - phi(s) (Ng, Harada and Russell 1999).
+    """Potential-based shaping: a move from s to t also pays phi(t) - phi(s).
 
     The potential is `strength` times the instance's own optimal values at the first step, which tells the
     learner about the instance, or times uniform draws that all instances share. It is shifted to be 0 at the
-    start, and is 0 after the last step, which thus becomes a phase. No policy's value changes.
+    start, and is 0 after the last step, which thus becomes a phase. No policy's value changes (Ng,
+    Harada and Russell 1999).
     """
 
     name = "shaping"
