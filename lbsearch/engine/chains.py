@@ -1,6 +1,6 @@
 """The Markov chain that a policy makes on one segment, and its powers."""
 
-from lbsearch.engine.compiling import routine, vector_routine
+from lbsearch.engine.compiling import inlined, routine, vector_routine
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 
 NEGLIGIBLE = 1e-150  # products of smaller probabilities would be subnormal, and slow
@@ -66,9 +66,35 @@ def fill_chain(table: Table, phase: int, plan: Plan, segment: int, chain: Floats
                 chain[s, table.next_state[i]] += weight * table.probability[i]
 
 
-@vector_routine
+@routine
 def square(chain: Floats, result: Floats) -> None:
     """result = chain @ chain, with its rows renormalised so that rounding cannot compound."""
+    size = chain.shape[0]
+    if size == 3:  # the commonest sizes as constants, so that their loops are unrolled
+        _square_small(chain, result, 3)
+    elif size == 4:
+        _square_small(chain, result, 4)
+    elif size < 12:
+        _square_small(chain, result, size)
+    else:
+        _square_large(chain, result)
+
+
+@inlined
+def _square_small(chain: Floats, result: Floats, size: int) -> None:
+    for s in range(size):
+        total = 0.0
+        for t in range(size):
+            entry = 0.0
+            for m in range(size):
+                entry += chain[s, m] * chain[m, t]
+            result[s, t] = entry
+            total += entry
+        _renormalise(result, s, size, total)
+
+
+@vector_routine
+def _square_large(chain: Floats, result: Floats) -> None:
     size = chain.shape[0]
     for s in range(size):
         for t in range(size):
@@ -81,9 +107,14 @@ def square(chain: Floats, result: Floats) -> None:
         total = 0.0
         for t in range(size):
             total += result[s, t]
-        scale = 1 / total
-        for t in range(size):
-            result[s, t] = result[s, t] * scale if result[s, t] > NEGLIGIBLE else 0.0
+        _renormalise(result, s, size, total)
+
+
+@inlined
+def _renormalise(chain: Floats, s: int, size: int, total: float) -> None:
+    scale = 1 / total
+    for t in range(size):
+        chain[s, t] = chain[s, t] * scale if chain[s, t] > NEGLIGIBLE else 0.0
 
 
 @vector_routine
@@ -103,7 +134,7 @@ def assign(target: Floats, source: Floats) -> None:
         target[i] = source[i]
 
 
-@routine
+@inlined
 def expected_change(table: Table, cell: int, values: Floats, base: float) -> float:
     """E[values(next state)] - base. Summing differences keeps probabilities of order 1/H exact."""
     total = 0.0

@@ -1,4 +1,4 @@
-"""The two decorators that compile with numba and cache the result on disk."""
+"""The decorators that compile with numba and cache the result on disk."""
 
 import hashlib
 import inspect
@@ -28,6 +28,11 @@ def routine(function: Function) -> Function:
 def vector_routine(function: Function) -> Function:
     """Like `routine`, with sums that the compiler may reorder into SIMD lanes."""
     return _compile(function, _nrt=False, fastmath={"reassoc", "contract"})
+
+
+def inlined(function: Function) -> Function:
+    """Like `routine`, and always copied into its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -40,4 +40,7 @@ def batch_size(arena: Arena, until: int, pace: float) -> int:
     phase can be probed, and the schedule does not set the sample complexity.
     """
     plans = pace * (6 + arena.ends.size * arena.states * arena.actions / 4)
-    return min(1 + int(spent(arena) / plans), until - spent(arena))
+    left = until - spent(arena)
+    return -(
+        -left // max(round(left / (1 + spent(arena) / plans)), 1)
+    )  # even batches, with no stub at the end
