@@ -53,7 +53,7 @@ class Range:
         if self.choices is not None:
             text = " | ".join(map(str, self.choices))
         else:
-            text = f"{self.low:g} to {self.high:g}{', log' if self.log else ''}"
+            text = f"{self.low:.10g} to {self.high:.10g}{', log' if self.log else ''}"
         return f"{self._count} {'increasing ' * self.increasing}values, {text}" if self.length else text
 
     @property

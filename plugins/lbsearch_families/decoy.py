@@ -23,8 +23,9 @@ class Decoy(lb.Family):
 
     kind: str = lb.parameter("vanishing-gap", choices=KINDS)
     gap: float = lb.parameter(0.3, low=0.1, high=0.45)  # the widest that it gets
-    knee: float = lb.parameter(2.0**22, low=2.0**8, high=2.0**24, log=True)
+    knee: float = lb.parameter(2.0**22, low=16.0, high=2.0**24, log=True)
     power: float = lb.parameter(0.3, low=0.1, high=1.0)
+    log_factor: float = 1.0  # multiplies the two logarithms, for short horizons
     epsilon: float = 0.02
 
     def size(self, horizon: int) -> int:
@@ -42,5 +43,9 @@ class Decoy(lb.Family):
 
     def _arms(self, horizon: int) -> int:
         u, bits = (horizon / self.knee) ** self.power, math.log2(horizon)
-        arms = {"saturation": 2 + 22 * u / (1 + u), "log-arms": bits * 0.8, "log2-arms": bits**2 / 32}
+        arms = {
+            "saturation": 2 + 22 * u / (1 + u),
+            "log-arms": self.log_factor * bits / 2,
+            "log2-arms": self.log_factor * bits**2 / 32,
+        }
         return max(round(arms.get(self.kind, 4)), 2)
