@@ -13,7 +13,7 @@ from lbsearch.measurement.conclusion import conclude
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.measuring import run
 from lbsearch.measurement.options import Options
-from lbsearch.measurement.workers import open_tasks, worker_count
+from lbsearch.measurement.workers import open_tasks, patience_seconds, worker_count
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
 from lbsearch.plugin.registry import PluginFiles, Registry
@@ -28,6 +28,7 @@ def measure(
     parameters: Mapping[str, Any] | None = None,
     plugins: PluginFiles = (),
     workers: int | None = None,
+    patience: float | str | None = None,
     out: str | os.PathLike | None = None,
     progress: bool = False,
     **options: Any,
@@ -37,7 +38,7 @@ def measure(
     `options` are epsilon, delta, learners, compare, replicates, seed and max_episodes. A list in `parameters`
     sweeps that parameter, with shared seeds, and a `Sweep` is returned; a tuple is one value.
     """
-    registry, workers = Registry(plugins), worker_count(workers)
+    registry, workers, patience = Registry(plugins), worker_count(workers), patience_seconds(patience)
     family, inherited = resolve_family(family, registry)
     given = {key: value for key, value in (options | {"horizons": horizons}).items() if value is not None}
     members = _members(family, parameters or {})
@@ -52,7 +53,7 @@ def measure(
         }
         folder.claim(Path(out), identity | {"plugins": plugin_digests(registry)})
     results = Sweep()
-    with open_tasks(workers) as tasks, shown(progress) as report:
+    with open_tasks(workers, patience) as tasks, shown(progress) as report:
         for number, experiment in enumerate(experiments, 1):
             stage = f"measuring {number} of {len(experiments)}:" if experiments[1:] else "measuring"
             results.append(Result(**dict(conclude(experiment, run(experiment, tasks, report, stage)))))

@@ -14,6 +14,9 @@ epsilon = click.option("--epsilon", metavar="E", help='The accuracy, or a formul
 delta = click.option("--delta", metavar="D", help="The failure rate that is allowed.  [default: 0.1]")
 seed = click.option("--seed", metavar="N", help="The same seed gives the same result.  [default: 0]")
 workers = click.option("--workers", metavar="N", help="Processes to use.  [default: all cores]")
+patience = click.option(
+    "--patience", metavar="TIME", help="Stop a plugin's learner that is stuck for this long.  [default: 2m]"
+)
 
 
 def parameters(given: Iterable[str], sweeps: bool = False) -> dict[str, Any]:

@@ -12,10 +12,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from lbsearch.errors import PluginError
 from lbsearch.mdp.arrays import Floats
 from lbsearch.measurement.complexity import estimate, resampling_weights, worst_ahead
 from lbsearch.measurement.problem import Point, Problem
 from lbsearch.measurement.replicate import Replicate, Seeds, budget_of
+from lbsearch.measurement.running.pulse import culprit
 from lbsearch.plugin.base import Learner
 from lbsearch.plugin.checkpoints import CHECKPOINTS
 
@@ -50,6 +52,9 @@ class Cohort:
         if all(self._holds(depth) for depth in (self.checkpoint, min(far, self._last))):
             self.settled = far <= self._last or all(run.stopped_at is not None for run in self._runs)
             self.exhausted = not self.settled
+        elif all(run.stopped_at == 0 for run in self._runs):  # or it would pass for a lower limit on N
+            who = culprit(self._learner, self._problem.family, self._problem.horizon)
+            raise PluginError(f"{who}: it returned wrong answers without playing an episode")
         else:
             self.checkpoint += 1
             self.exhausted = self.checkpoint > self._last

@@ -8,6 +8,8 @@ from typing import Any
 from lbsearch.errors import InputError
 
 _NUMBER = r"[+-]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_UNITS = {1: "s sec secs second seconds", 60: "m min mins minute minutes", 3600: "h hr hrs hour hours"}
+_SECONDS = {unit: size for size, units in (_UNITS | {86400: "d day days"}).items() for unit in units.split()}
 
 
 def number(text: Any) -> Any:
@@ -25,6 +27,23 @@ def number(text: Any) -> Any:
         return left**right
     except (ArithmeticError, ValueError):
         raise InputError(f"{text!r} is not a number that can be used") from None
+
+
+def duration(name: str, given: Any) -> float:
+    """The seconds in a number of them, or in text such as "90s", "10h", "1h30m", "2 days" or "1:30:00"."""
+    text, seconds = str(given).lower().replace(" ", ""), math.nan
+    part = rf"({_NUMBER})({'|'.join(_SECONDS)})"
+    if re.fullmatch(_NUMBER, text):
+        seconds = number(text)
+    elif re.fullmatch(r"\d+:[0-5]\d:[0-5]\d", text):
+        seconds = sum(int(amount) * 60**place for place, amount in enumerate(text.split(":")[::-1]))
+    elif re.fullmatch(f"(?:{part})+", text):
+        seconds = sum(
+            number(amount) * _SECONDS[unit] for amount, unit in re.findall(part + "(?![a-z])", text)
+        )
+    if not 0 < seconds < math.inf:
+        raise InputError(f"{name} is {given!r}, but must be a time such as 90s, 45m, 10h, 1h30m or 2d")
+    return seconds
 
 
 def value(text: str) -> Any:

@@ -12,9 +12,10 @@ from lbsearch.errors import InputError, PluginError
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy, plan_of
 from lbsearch.measurement.problem import Problem
+from lbsearch.measurement.running.pulse import PULSE, culprit
 from lbsearch.plugin.arena import BudgetSpent
 from lbsearch.plugin.base import Learner
-from lbsearch.plugin.blame import blamed, describe
+from lbsearch.plugin.blame import blamed
 from lbsearch.plugin.checkpoints import CHECKPOINTS
 from lbsearch.plugin.environment import Environment
 from lbsearch.plugin.relabel import Candidates, draw_labels, relabel
@@ -47,7 +48,7 @@ class Replicate:
         labels = draw_labels(naming, problem.states, problem.actions)
         self._table = relabel(problem.instance(self.index).table, labels)
         self._best, self._problem, self._learner = problem.best_value(self.index), problem, learner
-        granted = {}
+        self._subject, granted = (learner, problem.family, problem.horizon), {}
         if "candidates" in learner.needs:
             granted["candidates"] = Candidates(problem.instance, problem.size, labels)
         mdp, budget = MDP.from_table(self._table), budget_of(learner, problem)
@@ -73,8 +74,7 @@ class Replicate:
             try:
                 self._run_to(budget)
             except Exception as error:
-                where = f"on {describe(self._problem.family)} at H = {self._problem.horizon}"
-                raise blamed(error, f"learner {describe(self._learner)} {where}") from error
+                raise blamed(error, culprit(*self._subject)) from error
             if self._latest_at <= budget:
                 self._standing_gap = self._latest_gap
             if self._standing_gap:
@@ -91,6 +91,7 @@ class Replicate:
         idle = 0
         while self._run is not None and self._latest_at < budget:
             self._standing_gap = self._latest_gap
+            PULSE.enter(*self._subject, None if self._policy is None else self._env)
             try:
                 policy = next(self._run)
             except (StopIteration, BudgetSpent) as end:

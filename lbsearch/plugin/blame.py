@@ -22,8 +22,11 @@ def blamed(error: Exception, culprit: str) -> Exception:
         return Infeasible(f"{culprit} is infeasible: {error}", reason=error.reason)
     if isinstance(error, InputError | PluginError):
         return type(error)(f"{culprit}: {error}")
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    file = (
+        frame.f_globals.get("__file__") or frame.f_code.co_filename
+    )  # code sent to a worker has lost its own
+    place = f"{Path(file).name}, line {line}"
     return PluginError(f"{culprit} raised {type(error).__name__}: {error} ({place})")
 
 

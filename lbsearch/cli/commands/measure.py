@@ -19,6 +19,7 @@ from lbsearch.cli import options
 @click.option("--max-episodes", metavar="N", help="A run's budget.  [default: the family's]")
 @options.seed
 @options.workers
+@options.patience
 @click.option("--out", metavar="DIR", help="Keep the result and its report here.")
 @options.plugins
 @options.as_json

@@ -1,0 +1,1 @@
+"""What stands behind `workers.py`: worker processes, clusters, and the journal of finished tasks."""

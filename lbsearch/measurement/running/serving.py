@@ -1,0 +1,81 @@
+"""The program of a worker process. Jobs come on standard input, and messages go to standard output."""
+
+import ctypes
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import cloudpickle
+from numba.core import event
+
+from lbsearch.measurement.running.crew import timed
+from lbsearch.measurement.running.fingerprint import require
+from lbsearch.measurement.running.pulse import PULSE
+
+BEAT = 0.2  # seconds
+PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    if sys.platform == "linux":  # this ends even compiled code, which the check in `_beat` cannot
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    jobs, messages, lock = open(os.dup(0), "rb"), open(os.dup(1), "wb"), threading.Lock()  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what a learner prints goes to standard error
+
+    def send(kind: str, content: Any = None) -> None:
+        with lock:
+            try:
+                pickle.dump((kind, content), messages)
+                messages.flush()
+            except OSError:
+                os._exit(1)
+
+    PULSE.announce = lambda culprit: send("running", culprit)
+    event.register("numba:run_pass", _Compiling())
+    threading.Thread(target=_beat, args=(send, os.getppid()), daemon=True).start()
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            send("done", _outcome(*pickle.load(jobs)))
+
+
+def _beat(send: Callable[[str], None], parent: int) -> None:
+    last = PULSE.read()
+    while os.getppid() == parent:
+        time.sleep(BEAT)
+        if (now := PULSE.read()) != last:
+            send("progress")
+        last = now
+    os._exit(1)
+
+
+class _Compiling(event.Listener):
+    """Compiling is progress."""
+
+    def on_start(self, _: Any) -> None:
+        PULSE.beats += 1
+
+    on_end = on_start
+
+
+def _outcome(versions: dict[str, str], call: bytes) -> bytes:
+    """The pickled result with the seconds that it took, or the error."""
+    try:
+        require(versions)
+        return cloudpickle.dumps(timed(*pickle.loads(call)))
+    except Exception as error:
+        error.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
+        return cloudpickle.dumps(error)
+    finally:
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
