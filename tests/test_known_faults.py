@@ -27,7 +27,7 @@ class AlwaysFirst(lb.Learner):
 def test_ties_that_go_to_a_best_action_0_do_not_look_like_learning():
     arms = lb.MDP.from_outcomes([[[(1, 1, 1)], [(1, 1, 0)]], [[(1, 1, 0)]] * 2], 8)
     assert lb.evaluate(arms, lb.Policy.stationary([0, 0])) == lb.solve(arms).value
-    result = lb.measure(arms, learners=[AlwaysFirst()], max_episodes=100, workers=1)
+    result = lb.measure(arms, learners=[AlwaysFirst()], max_episodes=100, workers=0)
     assert all(row.censored for row in result.horizons)
 
 

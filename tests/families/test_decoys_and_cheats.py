@@ -10,7 +10,7 @@ LADDER = [2**8, 2**12, 2**16, 2**20, 2**24, 2**30]
 
 
 def measure(family, horizons=None, learner="posterior-sampling", **options):
-    return lb.measure(family, horizons, learners=[learner], workers=1, **{"replicates": 64} | options)
+    return lb.measure(family, horizons, learners=[learner], workers=0, **{"replicates": 64} | options)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ class Scripted(lb.Learner):
 
 
 def measure(learner, horizons=(16,), **options):
-    return lb.measure(Sure(), horizons, learners=[learner], workers=1, **{"replicates": 20} | options)
+    return lb.measure(Sure(), horizons, learners=[learner], workers=0, **{"replicates": 20} | options)
 
 
 def test_n_is_interpolated_in_log_budget_and_c_is_gap_squared_n():
@@ -101,7 +101,7 @@ def test_racing_finds_what_running_every_learner_in_full_finds():
 
 def test_a_contender_is_dropped_at_8_times_the_best_and_a_compared_learner_is_not():
     slow, compared = Scripted(5000), Scripted(5001)
-    result = lb.measure(Sure(), [16], learners=[Scripted(), slow], compare=[compared, Scripted(2)], workers=1)
+    result = lb.measure(Sure(), [16], learners=[Scripted(), slow], compare=[compared, Scripted(2)], workers=0)
     best, dropped, shown, quickest = result.horizons[0].learners.values()
     assert result.horizons[0].best_learner == "scripted" and quickest.complexity < best.complexity
     assert dropped.censored_by == "outrun" and 8 <= dropped.complexity / best.complexity < 10
