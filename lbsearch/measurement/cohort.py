@@ -38,8 +38,8 @@ class Reading:
 
 
 class Cohort:
-    def __init__(self, problem: Problem, learner: Learner, seeds: Seeds):
-        self._problem, self._learner, self._seeds = problem, learner, seeds
+    def __init__(self, problem: Problem, learner: Learner, seeds: Seeds, may_be_best: bool = True):
+        self._problem, self._learner, self._seeds, self._may_be_best = problem, learner, seeds, may_be_best
         self._allowed = math.floor(problem.point.delta * seeds.replicates + 1e-9)
         self._last = bisect_right(CHECKPOINTS, budget_of(learner, problem)) - 1
         self._runs: list[Replicate] = []
@@ -52,7 +52,7 @@ class Cohort:
         if all(self._holds(depth) for depth in (self.checkpoint, min(far, self._last))):
             self.settled = far <= self._last or all(run.stopped_at is not None for run in self._runs)
             self.exhausted = not self.settled
-        elif all(run.stopped_at == 0 for run in self._runs):  # or it would pass for a lower limit on N
+        elif self._may_be_best and all(run.stopped_at == 0 for run in self._runs):  # no evidence of hardness
             who = culprit(self._learner, self._problem.family, self._problem.horizon)
             raise PluginError(f"{who}: it returned wrong answers without playing an episode")
         else:
@@ -120,9 +120,11 @@ def race(point: Point, learners: Mapping[str, Learner], seeds: Seeds) -> tuple[s
     return min(readings.items(), key=lambda item: item[1].complexity[0])
 
 
-def follow(problem: Problem, learner: Learner, seeds: Seeds, give_up: float = math.inf) -> Reading:
+def follow(
+    problem: Problem, learner: Learner, seeds: Seeds, give_up: float = math.inf, best: bool = False
+) -> Reading:
     """One learner's reading with its bootstrap, unless N is found to exceed `give_up`."""
-    cohort = Cohort(problem, learner, seeds)
+    cohort = Cohort(problem, learner, seeds, best)
     cohort.advance()
     while not (cohort.settled or cohort.exhausted or CHECKPOINTS[cohort.checkpoint - 1] >= give_up):
         cohort.advance()

@@ -68,6 +68,6 @@ def _measure(
 ) -> tuple[Reading, list[Facts], int]:
     """Learners share their seeds, and so their instances: one of them is enough for the audit."""
     problem = Problem(point)
-    reading = follow(problem, learner, seeds, give_up)
+    reading = follow(problem, learner, seeds, give_up, best=audit)
     indices = {*problem.probes, *(row["instance"] for row in reading.replicates)}
     return reading, [Facts.of(map(problem.instance, indices), point.epsilon)] if audit else [], problem.size

@@ -38,7 +38,8 @@ def test_no_public_attribute_tells_the_instances_apart():
                 _ = env.candidates
             yield lb.Policy.stationary([0] * env.states)
 
-    lb.measure("one-switch", [64], learners=[Spy()], replicates=40, workers=0)
+    with pytest.raises(lb.PluginError, match="without playing"):
+        lb.measure("one-switch", [64], learners=[Spy()], replicates=40, workers=0)
     assert len(told) > 4 and len(set(told)) == 1
 
 
