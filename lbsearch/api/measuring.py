@@ -35,15 +35,17 @@ def measure(
 ) -> Any:
     """Measure N(H) on one family, and return a `Result`.
 
-    `options` are epsilon, delta, learners, compare, replicates, seed and max_episodes. A list in `parameters`
-    sweeps that parameter, with shared seeds, and a `Sweep` is returned; a tuple is one value.
+    `options` are epsilon, delta, learners, compare, replicates, seed and max_episodes, and the formulation's
+    setting, criterion, access, unit, axis, values and budget. A list in `parameters` sweeps that parameter,
+    with shared seeds, and a `Sweep` is returned; a tuple is one value.
     """
     registry, workers, patience = Registry(plugins), worker_count(workers), patience_seconds(patience)
     family, inherited = resolve_family(family, registry)
     given = {key: value for key, value in (options | {"horizons": horizons}).items() if value is not None}
     members = _members(family, parameters or {})
     own = {"horizons": [*members[0].horizons, *(members[0].held_out or ())]}  # they can depend on its fields
-    checked = Options.checked(own | inherited | given)
+    along_horizon = Options.checked(given).axis == "horizon"
+    checked = Options.checked((own if along_horizon else {}) | inherited | given)
     experiments = [Experiment.of(member, checked, registry) for member in members]
     for experiment in experiments:
         experiment.check()

@@ -12,13 +12,14 @@ from lbsearch.mdp.reading import GYM, read_source
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
 from lbsearch.plugin.fixed import fixed_family
+from lbsearch.plugin.formulation import CHOICES
 from lbsearch.plugin.registry import Registry
 
 
 def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, Any]]:
     """From a family, its class, its name, a study's folder for its winner, an MDP, its file, or "gym:ID".
 
-    Also returns the options that come with it: a study's epsilon and delta.
+    Also returns the options that come with it: a study's epsilon, delta and formulation, less its axis.
     """
     if isinstance(given, type) and issubclass(given, Family):
         given = given()
@@ -35,7 +36,8 @@ def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, An
     if isinstance(result := load(name), Sweep):
         raise InputError(f"{name} holds a sweep, which has no winner")
     winner = fields.with_values(_named(result.family, registry), result.parameters)
-    return winner, {"epsilon": result.epsilon, "delta": result.delta}
+    formulation = result.model_dump(include=set(CHOICES)) | {"budget": result.horizons[0].budget}
+    return winner, {"epsilon": result.epsilon, "delta": result.delta, "formulation": formulation}
 
 
 def _named(name: str, registry: Registry) -> Family:

@@ -17,7 +17,8 @@ class Result(Measurement):
         tables = {
             "horizons": lambda: [row.model_dump(exclude={"learners"}) for row in self.horizons],
             "learners": lambda: [
-                {"horizon": row.horizon, "learner": label} | value.model_dump(exclude={"unsettled"})
+                {"horizon": row.horizon, "position": row.position, "learner": label}
+                | value.model_dump(exclude={"unsettled"})
                 for row in self.horizons
                 for label, value in row.learners.items()
             ],

@@ -1,14 +1,17 @@
 """The open problem's rules, checked on instances. A broken one is the likely source of any growth."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from lbsearch.engine.extremes import largest_total
+from lbsearch.errors import TooLarge
 from lbsearch.limits import power_text
 from lbsearch.mdp.model import MDP
+from lbsearch.plugin.formulation import AXES, EPISODIC_PAC, Formulation
 
 RULES = {
     "total_reward": "rewards are nonnegative, and their total is at most 1 almost surely",
@@ -17,6 +20,30 @@ RULES = {
     "coarse_epsilon": "epsilon is fixed, and far above 1/H",
 }
 COARSE = 4  # epsilon x H at the top horizon is at least this
+STRETCH = 2  # the diameter over H varies by less than this factor
+
+
+def rules_for(formulation: Formulation) -> dict[str, str]:
+    """The rules that have a meaning in a formulation, in its words."""
+    rules, axis = dict(RULES), formulation.axis
+    rules["fixed_size"] = f"S and A do not grow with {formulation.axis_label}"
+    if formulation.setting == "discounted":
+        rules["total_reward"] = "rewards are nonnegative, and those of the first H steps total at most 1"
+    if formulation.setting == "average":
+        del rules["total_reward"]
+        rules |= {
+            "step_reward": "each reward lies in [0, 1]",
+            "diameter": "the diameter is proportional to H",
+        }
+    dropped = {
+        "fixed_size": axis not in AXES,  # a parameter may be there to grow them
+        "stationary": formulation.continuing,
+        "coarse_epsilon": axis != "horizon"
+        or formulation.criterion == "regret"
+        or formulation.setting == "average",
+        "diameter": axis != "horizon",
+    }
+    return {rule: text for rule, text in rules.items() if not dropped.get(rule)}
 
 
 @dataclass(frozen=True)
@@ -31,10 +58,12 @@ class Facts:
     smallest_reward: float
     largest_total: float
     moves_vary: bool  # whether the law of the next state depends on the phase
+    largest_reward: float = 0.0
+    diameter: float | None = None  # the largest; only under average reward, and within its limits
 
     @classmethod
-    def of(cls, instances: Iterable[MDP], epsilon: float) -> "Facts":
-        return reduce(cls.join, (_facts(mdp, epsilon) for mdp in instances))
+    def of(cls, instances: Iterable[MDP], epsilon: float, average: bool = False) -> "Facts":
+        return reduce(cls.join, (_facts(mdp, epsilon, average) for mdp in instances))
 
     def join(self, other: "Facts") -> "Facts":
         return replace(
@@ -42,16 +71,20 @@ class Facts:
             smallest_reward=min(self.smallest_reward, other.smallest_reward),
             largest_total=max(self.largest_total, other.largest_total),
             moves_vary=self.moves_vary or other.moves_vary,
+            largest_reward=max(self.largest_reward, other.largest_reward),
+            diameter=self.diameter and other.diameter and max(self.diameter, other.diameter),
         )
 
 
-def broken_rules(ladder: Sequence[Facts]) -> dict[str, str]:
-    """How each broken rule of RULES is broken, given the facts at rising horizons."""
+def broken_rules(ladder: Sequence[Facts], formulation: Formulation = EPISODIC_PAC) -> dict[str, str]:
+    """How each broken rule of a formulation is broken, given the facts along its axis."""
     first, top, broken = ladder[0], ladder[-1], {}
     richest = max(ladder, key=lambda facts: facts.largest_total)
     faults = []
     if (smallest := min(facts.smallest_reward for facts in ladder)) < 0:
         faults.append(f"a reward is negative ({smallest:.3g})")
+    largest = max(facts.largest_reward for facts in ladder)
+    broken["step_reward"] = faults + [f"a reward is {largest:.7g}"] * (largest > 1 + 1e-9)
     if richest.largest_total > 1 + 1e-9:
         faults.append(f"the total reward can reach {richest.largest_total:.7g} at {_at(richest)}")
     broken["total_reward"] = faults
@@ -67,17 +100,29 @@ def broken_rules(ladder: Sequence[Facts]) -> dict[str, str]:
         broken["coarse_epsilon"] = [f"epsilon shrinks from {first.epsilon:.3g} to {top.epsilon:.3g}"]
     elif top.epsilon * top.horizon < COARSE:
         broken["coarse_epsilon"] = [f"epsilon is only {top.epsilon * top.horizon:.3g}/H at {_at(top)}"]
-    return {rule: ", and ".join(faults) for rule, faults in broken.items() if faults}
+    ratios = [facts.diameter / facts.horizon for facts in ladder if facts.diameter]
+    if ratios and max(ratios) >= STRETCH * min(ratios):
+        broken["diameter"] = [f"the diameter goes from {ratios[0]:.3g} H to {ratios[-1]:.3g} H"]
+    rules = rules_for(formulation)
+    return {rule: ", and ".join(faults) for rule, faults in broken.items() if faults and rule in rules}
 
 
 def _at(facts: Facts) -> str:
     return f"H = {power_text(facts.horizon)}"
 
 
-def _facts(mdp: MDP, epsilon: float) -> Facts:
+def _facts(mdp: MDP, epsilon: float, average: bool) -> Facts:
     table, phases = mdp.table, mdp.table.ends.size
     marks = np.sin(table.next_state + 1.0)  # laws that differ almost surely differ in this mean
     moves = np.add.reduceat(table.probability * marks, table.offsets[:-1]).reshape(phases, -1)
     varies = bool(np.ptp(moves, axis=0).max() > 1e-14)
-    smallest = float(table.reward.min())
-    return Facts(mdp.horizon, epsilon, mdp.states, mdp.actions, phases, smallest, largest_total(mdp), varies)
+    smallest, largest = float(table.reward.min()), float(table.reward.max())
+    facts = Facts(
+        mdp.horizon, epsilon, mdp.states, mdp.actions, phases, smallest, largest_total(mdp), varies, largest
+    )
+    if average:
+        from lbsearch.measurement.hardness.diameter import diameter  # scipy would slow a worker's start
+
+        with suppress(TooLarge):
+            return replace(facts, diameter=diameter(mdp))
+    return facts

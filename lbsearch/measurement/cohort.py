@@ -14,7 +14,7 @@ import numpy as np
 
 from lbsearch.errors import PluginError
 from lbsearch.mdp.arrays import Floats
-from lbsearch.measurement.complexity import estimate, resampling_weights, worst_ahead
+from lbsearch.measurement.complexity import estimate, resampling_weights, upper_quantile, worst_ahead
 from lbsearch.measurement.problem import Point, Problem
 from lbsearch.measurement.replicate import Replicate, Seeds, budget_of
 from lbsearch.measurement.running.pulse import culprit
@@ -22,6 +22,9 @@ from lbsearch.plugin.base import Learner
 from lbsearch.plugin.checkpoints import CHECKPOINTS
 
 RUN_ON = 4  # runs go on to this many times N; stopping at the crossing would bias ln N by -0.3
+STILL = 1.5  # mistakes have ended once RUN_ON times the budget multiplies them by no more than this
+WARM_UP = 4  # and the budget is this many episodes, or this many times H steps
+NO_REGRET = 1e-9  # of epsilon; a regret of 0 has no logarithm
 
 Limit = Literal["budget", "outrun"]
 
@@ -35,20 +38,29 @@ class Reading:
     limit: Limit | None  # why the two are only lower limits
     unsettled: list[float] = field(default_factory=list)  # the share at each checkpoint, unless censored
     replicates: list[dict[str, Any]] = field(default_factory=list)
+    least: float = 1.0  # that can be measured: one episode, step or query, or next to no regret
 
 
 class Cohort:
+    """Measures PAC identification. Its subclasses run the same replicates for the other criteria."""
+
     def __init__(self, problem: Problem, learner: Learner, seeds: Seeds, may_be_best: bool = True):
         self._problem, self._learner, self._seeds, self._may_be_best = problem, learner, seeds, may_be_best
         self._allowed = math.floor(problem.point.delta * seeds.replicates + 1e-9)
-        self._last = bisect_right(CHECKPOINTS, budget_of(learner, problem)) - 1
+        self._last = bisect_right(CHECKPOINTS, budget_of(learner, problem.point)) - 1
         self._runs: list[Replicate] = []
+        self._unit = problem.point.formulation.units_per_tick(problem.horizon)
         self.checkpoint = 0  # N is known to exceed every earlier one
         self.settled = self.exhausted = False
 
+    @property
+    def floor(self) -> float:
+        """A lower limit on what is being measured, in its unit."""
+        return CHECKPOINTS[self.checkpoint - 1] * self._unit if self.checkpoint else 0
+
     def advance(self) -> None:
         """Find out whether the runs have settled at the current checkpoint. If not, go on to the next."""
-        far = bisect_left(CHECKPOINTS, RUN_ON * CHECKPOINTS[self.checkpoint])
+        far = self._far
         if all(self._holds(depth) for depth in (self.checkpoint, min(far, self._last))):
             self.settled = far <= self._last or all(run.stopped_at is not None for run in self._runs)
             self.exhausted = not self.settled
@@ -65,14 +77,38 @@ class Cohort:
         for row, run in zip(gaps, self._runs, strict=False):
             row[: len(run.gaps)] = run.gaps
         worst, epsilon = worst_ahead(gaps) * point.gap_scale, point.epsilon * point.gap_scale
-        rows = self._rows() if bootstrap else []
         if not self.settled:  # what was not run counts as settled, which keeps both numbers lower limits
-            known = worst[:, : max(self.checkpoint, 1)]
-            limit: Limit = "budget" if self.exhausted else "outrun"
-            return Reading(*estimate(known, epsilon, point.delta, None), limit, replicates=rows)
-        weights = resampling_weights(self._seeds.seed, count) if bootstrap else None
-        shares = (worst > 0).mean(axis=0).tolist()
-        return Reading(*estimate(worst, epsilon, point.delta, weights), None, shares, rows)
+            worst = worst[:, : max(self.checkpoint, 1)]
+        ticks, coefficient = estimate(worst, epsilon, point.delta, self._weights(bootstrap))
+        coefficient = coefficient if point.formulation.has_coefficient else ticks
+        shares = (worst > 0).mean(axis=0).tolist() if self.settled else []
+        rows = self._rows() if bootstrap else []
+        return Reading(ticks * self._unit, coefficient * self._unit, self._limit, shares, rows, self._unit)
+
+    @property
+    def _far(self) -> int:
+        return bisect_left(CHECKPOINTS, RUN_ON * CHECKPOINTS[self.checkpoint])
+
+    @property
+    def _limit(self) -> Limit | None:
+        return None if self.settled else "budget" if self.exhausted else "outrun"
+
+    def _weights(self, bootstrap: bool) -> Floats | None:
+        seeds = self._seeds
+        return resampling_weights(seeds.seed, seeds.replicates) if bootstrap and self.settled else None
+
+    def _losses(self, checkpoint: int) -> Floats:
+        """Each replicate's, or a lower limit for one that has not run so far."""
+        losses = np.zeros(self._seeds.replicates)
+        losses[: len(self._runs)] = [run.loss(checkpoint) for run in self._runs]
+        return losses
+
+    def _loss_reading(self, values: Floats, least: float, losses: Floats, bootstrap: bool) -> Reading:
+        rows = [
+            row | {"loss": loss} for row, loss in zip(self._rows() * bootstrap, losses.tolist(), strict=False)
+        ]
+        raised = np.maximum(values, least)
+        return Reading(raised, raised, self._limit, [], rows, least)
 
     def _holds(self, depth: int) -> bool:
         """Whether few enough runs fail between the current checkpoint and `depth`."""
@@ -106,15 +142,63 @@ class Cohort:
         ]
 
 
+class MistakeCohort(Cohort):
+    """The count of plays that are not epsilon-optimal, which all but a share delta of the runs stay within.
+
+    It is taken at RUN_ON times the first budget at which the recommendations have settled, and after which
+    the count has all but stopped. Both tests look at ratios alone, so neither adds a power of H.
+    """
+
+    @property
+    def floor(self) -> float:
+        return self._count(self._far)
+
+    def advance(self) -> None:
+        super().advance()
+        if self.settled:
+            warm_up = WARM_UP * self._problem.point.formulation.ticks_per_episode(self._problem.horizon)
+            growing = self._count(self._far) > STILL * self._count(self.checkpoint)
+            if growing or CHECKPOINTS[self.checkpoint] < warm_up or self._far > self._last:
+                self.checkpoint += 1
+                self.settled, self.exhausted = False, self._far > self._last
+
+    def read(self, bootstrap: bool = False) -> Reading:
+        losses = self._losses(self._far) * self._unit
+        counts = upper_quantile(losses, self._allowed, self._weights(bootstrap))
+        return self._loss_reading(counts, self._unit, losses, bootstrap)
+
+    def _count(self, checkpoint: int) -> float:
+        return upper_quantile(self._losses(checkpoint), self._allowed, None)[0] * self._unit
+
+
+class RegretCohort(Cohort):
+    """The mean regret at the budget."""
+
+    def advance(self) -> None:
+        for number in range(self._seeds.replicates):
+            self._runs.append(Replicate(self._problem, self._learner, self._seeds, number))
+            self._runs[-1].reach(self._last + 1)
+        self.settled = budget_of(self._learner, self._problem.point) == self._problem.max_ticks
+        self.exhausted = not self.settled
+
+    def read(self, bootstrap: bool = False) -> Reading:
+        losses, weights = self._losses(self._last + 1), self._weights(bootstrap)
+        means = np.append(losses.mean(), [] if weights is None else weights @ losses / losses.size)
+        return self._loss_reading(means, NO_REGRET * self._problem.point.epsilon, losses, bootstrap)
+
+
+COHORTS = {"pac": Cohort, "mistakes": MistakeCohort, "regret": RegretCohort}
+
+
 def race(point: Point, learners: Mapping[str, Learner], seeds: Seeds) -> tuple[str, Reading]:
     """The learner with the smallest N, and its reading. The others stop as soon as they cannot win."""
     problem = Problem(point)
-    cohorts = {label: Cohort(problem, learner, seeds) for label, learner in learners.items()}
-    while running := [cohort for cohort in cohorts.values() if not cohort.exhausted]:
+    kind, best = COHORTS[point.formulation.criterion], math.inf
+    cohorts = {label: kind(problem, learner, seeds) for label, learner in learners.items()}
+    while running := [c for c in cohorts.values() if not (c.settled or c.exhausted or c.floor > best)]:
         for cohort in running:
             cohort.advance()
-        if any(cohort.settled for cohort in running):
-            break
+        best = min([best, *(cohort.floor for cohort in running if cohort.settled)])
     settled = {label: cohort for label, cohort in cohorts.items() if cohort.settled}
     readings = {label: cohort.read() for label, cohort in (settled or cohorts).items()}
     return min(readings.items(), key=lambda item: item[1].complexity[0])
@@ -124,8 +208,8 @@ def follow(
     problem: Problem, learner: Learner, seeds: Seeds, give_up: float = math.inf, best: bool = False
 ) -> Reading:
     """One learner's reading with its bootstrap, unless N is found to exceed `give_up`."""
-    cohort = Cohort(problem, learner, seeds, best)
+    cohort = COHORTS[problem.point.formulation.criterion](problem, learner, seeds, best)
     cohort.advance()
-    while not (cohort.settled or cohort.exhausted or CHECKPOINTS[cohort.checkpoint - 1] >= give_up):
+    while not (cohort.settled or cohort.exhausted or cohort.floor >= give_up):
         cohort.advance()
     return cohort.read(bootstrap=True)

@@ -51,6 +51,13 @@ def estimate(worst: Floats, epsilon: float, delta: float, weights: Floats | None
     return complexity, np.maximum(coefficient, epsilon**2 * complexity)
 
 
+def upper_quantile(values: Floats, allowed: int, weights: Floats | None) -> Floats:
+    """The least value that only `allowed` replicates exceed, and then that of each resample in `weights`."""
+    order = np.argsort(values)
+    places = [] if weights is None else (weights[:, order].cumsum(axis=1) < values.size - allowed).sum(axis=1)
+    return values[order][[values.size - allowed - 1, *places]]
+
+
 def resampling_weights(seed: int, replicates: int) -> Floats:
     """(RESAMPLES, replicates): how often each is drawn. All horizons share them, as they share seeds."""
     draws = np.random.default_rng(seed).integers(replicates, size=(RESAMPLES, replicates))

@@ -5,35 +5,43 @@ from importlib.metadata import version
 from statistics import fmean
 from typing import Any
 
-from lbsearch.measurement.audit import RULES, broken_rules
+from lbsearch.measurement.audit import broken_rules, rules_for
 from lbsearch.measurement.cohort import Reading
 from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.growth import Growth, interval, yardstick
+from lbsearch.measurement.growth import Growth, interval
 from lbsearch.measurement.measuring import Rung
 from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.problem import Point
 from lbsearch.measurement.result import AtHorizon, LearnerAtHorizon, LearnerSummary, Measurement
 from lbsearch.measurement.verdict import FLAT, judge
 from lbsearch.plugin import fields
 from lbsearch.plugin.checkpoints import CHECKPOINTS
+from lbsearch.plugin.formulation import QUANTITIES, Formulation
 
-SCOPE = "This speaks of these learners on these horizons. Only a certificate speaks of all algorithms."
+SCOPE = "This speaks of these learners on these {}. Only a certificate speaks of all algorithms."
 
 
-def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection[int] = ()) -> Measurement:
-    facts = [rung.facts[0] for rung in rungs]
-    stick = yardstick(facts[0].states, facts[0].actions, experiment.delta)
-    growth = Growth(experiment.horizons, [rung.readings[rung.best] for rung in rungs])
-    verdict, statement, notes = judge(growth, stick)
+def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection[float] = ()) -> Measurement:
+    """`held_out` are positions on the axis."""
+    facts, asked = [rung.facts[0] for rung in rungs], experiment.formulation
+    stick, rules = experiment.yardstick(facts[0].states, facts[0].actions), rules_for(asked)
+    growth = Growth(experiment.positions, [rung.readings[rung.best] for rung in rungs])
+    verdict, statement, notes = judge(growth, stick, asked)
     learners = {entry.label: _summary(entry, rungs, stick) for entry in experiment.entries}
-    broken = broken_rules(facts)
+    broken = broken_rules(facts, asked)
     if verdict in ("polynomial", "inconclusive") and (growth.exponent.low or 0) > FLAT:
-        notes = [*_sources(learners, broken, verdict == "polynomial"), *notes]
+        notes = [*_sources(learners, broken, verdict == "polynomial", asked), *notes]
     readings = [
         (rung, label, rung.readings[label]) for rung in rungs for label in learners if label in rung.readings
     ]
     return Measurement(
         family=fields.full_name(experiment.family),
-        parameters=fields.recorded(fields.values(experiment.family)),
+        parameters=experiment.parameters,
+        **vars(asked),
+        axis_label=asked.axis_label,
+        quantity=QUANTITIES[asked.criterion][0],
+        symbol=asked.symbol,
+        quantity_unit=asked.quantity_unit,
         epsilon=experiment.epsilon.recorded(),
         delta=experiment.delta,
         seed=experiment.seed,
@@ -41,25 +49,28 @@ def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection
         verdict=verdict,
         statement=statement,
         notes=notes,
-        scope=SCOPE,
+        scope=SCOPE.format(asked.rungs),
         exponent=growth.exponent,
         slopes=growth.slopes,
-        yardstick=stick,
-        horizons=[_at_horizon(rung, learners, rung.point.horizon in held_out) for rung in rungs],
+        yardstick=stick or None,
+        horizons=[_at_horizon(rung, learners, rung.point.position in held_out) for rung in rungs],
         learners=learners,
         checkpoints=CHECKPOINTS[: max(len(reading.unsettled) for _, _, reading in readings)],
-        assumptions={rule: rule not in broken for rule in RULES},
+        assumptions={rule: rule not in broken for rule in rules},
+        rules=rules,
         broken=broken,
         versions={name: version(name) for name in ("lbsearch", "numpy", "numba", "optuna")},
         runs=[
-            {"horizon": rung.point.horizon, "learner": label} | row
+            {"horizon": rung.point.horizon, "position": rung.point.position, "learner": label} | row
             for rung, label, reading in readings
             for row in reading.replicates
         ],
     )
 
 
-def _sources(learners: dict[str, LearnerSummary], broken: dict[str, str], polynomial: bool) -> list[str]:
+def _sources(
+    learners: dict[str, LearnerSummary], broken: dict[str, str], polynomial: bool, asked: Formulation
+) -> list[str]:
     """Where the growth comes from, as far as the informed learner and the audit can tell."""
     notes = [
         f"The {label} learner does not grow (exponent {learner.exponent}), so the growth is the general "
@@ -67,9 +78,13 @@ def _sources(learners: dict[str, LearnerSummary], broken: dict[str, str], polyno
         for label, learner in learners.items()
         if learner.role == "informed" and learner.verdict in ("flat", "trivial")
     ]
+    if asked.axis != "horizon":  # growth is expected along these, under the rules too
+        return notes
+    if asked.unit == "steps" and asked.criterion != "regret":
+        notes.append(f"Counting {asked.quantity_unit} adds 1 to the exponent of a count in batches of H.")
     if broken:
         notes.append(f"The likely source of the growth: {'; '.join(broken.values())}.")
-    elif polynomial:
+    elif polynomial and asked.unit == "episodes":
         notes.append(
             "No rule is broken, and under the rules the best possible exponent is 0 (Wang, Du, Yang "
             "and Kakade 2020). So this growth is a weakness of these learners, or stops at a longer horizon."
@@ -80,7 +95,7 @@ def _sources(learners: dict[str, LearnerSummary], broken: dict[str, str], polyno
 def _summary(entry: Entry, rungs: Sequence[Rung], stick: float) -> LearnerSummary:
     reached = [rung for rung in rungs if entry.label in rung.readings]
     growth = Growth(
-        [rung.point.horizon for rung in reached], [rung.readings[entry.label] for rung in reached]
+        [rung.point.position for rung in reached], [rung.readings[entry.label] for rung in reached]
     )
     return LearnerSummary(
         name=fields.full_name(entry.learner),
@@ -96,6 +111,9 @@ def _at_horizon(rung: Rung, labels: Collection[str], held_out: bool) -> AtHorizo
     return AtHorizon(
         **_complexity(rung.readings[rung.best]),
         horizon=rung.point.horizon,
+        position=rung.point.position,
+        budget=rung.point.budget,
+        checkpoint_scale=rung.point.formulation.units_per_tick(rung.point.horizon),
         epsilon=rung.point.epsilon,
         best_learner=rung.best,
         held_out=held_out,
@@ -103,17 +121,20 @@ def _at_horizon(rung: Rung, labels: Collection[str], held_out: bool) -> AtHorizo
         states=facts.states,
         actions=facts.actions,
         phases=facts.phases,
-        learners={label: _learner(rung.readings[label]) for label in labels if label in rung.readings},
+        learners={
+            label: _learner(rung.readings[label], rung.point) for label in labels if label in rung.readings
+        },
     )
 
 
-def _learner(reading: Reading) -> LearnerAtHorizon:
+def _learner(reading: Reading, point: Point) -> LearnerAtHorizon:
+    unit = point.formulation.units_per_tick(point.horizon)
     stopped = [row for row in reading.replicates if row["stopped_at"] is not None]
     return LearnerAtHorizon(
         **_complexity(reading),
         censored_by=reading.limit,
         unsettled=reading.unsettled,
-        stopping_time=fmean(row["stopped_at"] for row in stopped) if stopped else None,
+        stopping_time=unit * fmean(row["stopped_at"] for row in stopped) if stopped else None,
         stopped=len(stopped) / len(reading.replicates),
         error_rate=fmean(row["wrong"] for row in stopped) if stopped else None,
     )

@@ -1,50 +1,72 @@
 """Everything that fixes a measurement's numbers."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lbsearch.errors import InputError
-from lbsearch.limits import MAX_REPLICATES, power_text
+from lbsearch.errors import InputError, TooLarge, unknown
+from lbsearch.limits import MAX_REPLICATES, MAX_STEPS, power_text, whole
+from lbsearch.measurement.growth import yardstick
 from lbsearch.measurement.notation import Epsilon
 from lbsearch.measurement.options import Options
-from lbsearch.measurement.portfolio import Entry, portfolio
+from lbsearch.measurement.portfolio import Entry, check_fit, default_learners, portfolio
 from lbsearch.measurement.problem import Point, Problem
+from lbsearch.measurement.replicate import budget_of
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family, Learner
+from lbsearch.plugin.formulation import AXES, CHOICES, EPISODIC_PAC, Formulation
 from lbsearch.plugin.registry import Registry
+
+BUDGETS = {"episodes": 2**14, "steps": 2**40}  # of regret, unless the family or the user gives one
+RUNGS = 5  # of a default ladder along epsilon or the budget
 
 
 @dataclass(frozen=True)
 class Experiment:
     family: Family
-    horizons: tuple[int, ...]  # rising
+    horizons: tuple[int, ...]  # rising; one alone if the axis is another
     entries: tuple[Entry, ...]
     epsilon: Epsilon
     delta: float
     replicates: int
     seed: int
     max_episodes: int
+    formulation: Formulation = EPISODIC_PAC
+    budget: int | None = None  # of regret
+    values: tuple[Any, ...] = ()  # along an axis other than H, by rising position
 
     @classmethod
     def of(cls, family: Family, options: Options, registry: Registry) -> "Experiment":
         """From the options that were given, and the family's own for the rest."""
+        own = dict(options.formulation or family.formulation)
         declared = Options.checked(
-            {key: getattr(family, key) for key in ("horizons", "epsilon", "max_episodes")}
+            {key: getattr(family, key) for key in ("horizons", "epsilon", "max_episodes")} | own
         )
+        given = options.model_dump(include=set(CHOICES), exclude_none=True)
+        formulation = Formulation.of(given | {"axis": _axis(options.axis, family)}, own)
         horizons = declared.horizons if options.horizons is None else options.horizons
         if not horizons:
             raise InputError("horizons is empty; list at least one")
+        if formulation.axis != "horizon" and options.horizons and options.horizons[1:]:
+            raise InputError(
+                f"the axis is {formulation.axis}, so horizons must have one entry, not {len(horizons)}"
+            )
+        learners = default_learners(formulation, family) if options.learners is None else options.learners
+        entries = portfolio(registry, learners, options.compare)
+        check_fit(entries, formulation, family, registry)
         experiment = cls(
             family,
-            tuple(horizons),
-            tuple(portfolio(registry, options.learners, options.compare)),
+            tuple(horizons if formulation.axis == "horizon" else horizons[:1]),
+            tuple(entries),
             options.epsilon or declared.epsilon,
             options.delta,
             options.replicates,
             options.seed,
             options.max_episodes or declared.max_episodes or Family.max_episodes,
-        )
+            formulation,
+            _budget(formulation, options, declared),
+        )._along(options.values)
         return experiment if "replicates" in options.model_fields_set else experiment.with_enough_replicates()
 
     def with_enough_replicates(self) -> "Experiment":
@@ -52,12 +74,40 @@ class Experiment:
         return replace(self, replicates=min(max(self.replicates, math.ceil(3 / self.delta)), MAX_REPLICATES))
 
     @property
+    def ladder(self) -> tuple[Any, ...]:
+        """The horizons, epsilons, budgets or values of a parameter that lie along the axis."""
+        return self.values or self.horizons
+
+    def with_ladder(self, ladder: Iterable[Any]) -> "Experiment":
+        axis = self.formulation.axis
+        if axis == "horizon":
+            return replace(self, horizons=tuple(ladder))
+        values = {whole("a budget", value) if axis == "budget" else value for value in ladder}
+        return replace(self, values=tuple(sorted(values, key=self.position)))
+
+    def position(self, value: Any) -> float:
+        """Where an entry of the ladder lies on the axis."""
+        return 1 / value if self.formulation.axis == "epsilon" else value
+
+    @property
+    def positions(self) -> list[float]:
+        return [self.position(value) for value in self.ladder]
+
+    @property
     def points(self) -> list[Point]:
-        epsilons = {h: self.epsilon.at(h) for h in self.horizons}
-        first = epsilons[self.horizons[0]]
-        return [
-            Point(self.family, h, e, self.delta, self.max_episodes, first / e) for h, e in epsilons.items()
-        ]
+        return [self._point(value) for value in self.ladder]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The family's values as JSON, but for one that is the axis."""
+        values = fields.recorded(fields.values(self.family))
+        return {
+            name: value for name, value in values.items() if name in AXES or name != self.formulation.axis
+        }
+
+    def yardstick(self, states: int, actions: int) -> float:
+        """Y, or 0 where there is none to pass."""
+        return yardstick(states, actions, self.delta) if self.formulation.has_coefficient else 0.0
 
     @property
     def contenders(self) -> dict[str, Learner]:
@@ -78,6 +128,8 @@ class Experiment:
                     f"learner {entry.label!r} stops at H = {power_text(reach)}, short of "
                     f"{power_text(needed)}; {mend} shorter horizons"
                 )
+        for point in self.points if self.budget else ():
+            self._check_budget(point)
 
     def check_family(self) -> list[Problem]:
         """Build and solve some instances at every horizon, so that no run fails on them later."""
@@ -89,11 +141,13 @@ class Experiment:
     def check(self) -> None:
         self.check_learners()
         problems = self.check_family()
-        spans = [problem.briefing.reward_bound - problem.briefing.reward_floor for problem in problems]
-        if all(problem.point.epsilon >= max(span, 1) for problem, span in zip(problems, spans, strict=True)):
+        spans = [problem.value_range(problem.briefing) for problem in problems]
+        if not self.budget and all(
+            problem.point.epsilon >= max(span, 1) for problem, span in zip(problems, spans, strict=True)
+        ):
             raise InputError(
                 f"epsilon is {self.epsilon.recorded()}, but must lie in (0, {max(*spans, 1):g}), "
-                "the range of the total reward"
+                "the range of the values"
             )
 
     def identity(self) -> dict[str, Any]:
@@ -106,4 +160,76 @@ class Experiment:
             key: getattr(self, key) for key in ("horizons", "delta", "replicates", "seed", "max_episodes")
         }
         named = {"family": fields.full_name(self.family), "parameters": fields.values(self.family)}
-        return fields.recorded(named | plain | {"epsilon": self.epsilon.recorded(), "learners": learners})
+        asked = vars(self.formulation) | {"budget": self.budget, "values": self.values}
+        rest = {"epsilon": self.epsilon.recorded(), "learners": learners}
+        return fields.recorded(named | plain | asked | rest)
+
+    def _along(self, values: Sequence[Any] | None) -> "Experiment":
+        axis = self.formulation.axis
+        if axis == "horizon":
+            if values is not None:
+                raise InputError(
+                    "values is given, but the axis is the horizon; name an axis, or use horizons"
+                )
+            return self
+        if values is None and axis == "epsilon":
+            values = [self.epsilon.at(self.horizons[0]) / 2**k for k in range(RUNGS)]
+        if values is None and axis == "budget" and self.budget:
+            values = [self.budget * 4**k for k in range(RUNGS)]
+        if not values:
+            raise InputError(f"the axis is {axis}, but values is empty; list the values to measure at")
+        return self.with_ladder(values)
+
+    def _point(self, value: Any) -> Point:
+        axis = self.formulation.axis
+        horizon = value if axis == "horizon" else self.horizons[0]
+        epsilon, first = self.epsilon.at(horizon), self.epsilon.at(self.horizons[0])
+        return Point(
+            self.family if axis in AXES else fields.with_values(self.family, {axis: value}),
+            horizon,
+            float(value) if axis == "epsilon" else epsilon,
+            self.delta,
+            self.max_episodes,
+            first / epsilon,
+            self.formulation,
+            value if axis == "budget" else self.budget,
+            None if axis == "horizon" else self.position(value),
+        )
+
+    def _check_budget(self, point: Point) -> None:
+        budget = f"a budget of {power_text(point.budget or 0)} {self.formulation.unit}"
+        where = f"{budget} at H = {power_text(point.horizon)}"
+        if point.max_ticks < 1:
+            raise InputError(f"{where} is less than one episode; raise it")
+        if point.max_ticks * point.horizon > MAX_STEPS * self.formulation.ticks_per_episode(point.horizon):
+            raise TooLarge(f"{where} passes the limit of 2^62 steps; lower it")
+        for label, learner in self.contenders.items():
+            if budget_of(learner, point) < point.max_ticks:
+                raise InputError(
+                    f"learner {label!r} stops at {power_text(learner.max_steps or 0)} steps, short of "
+                    f"{where}; list it under `compare`, or lower the budget"
+                )
+
+
+def _axis(name: str, family: Family) -> str:
+    """One of AXES, or the family's numeric field that `name` means."""
+    known = [
+        *AXES,
+        *(
+            key
+            for key, value in fields.values(family).items()
+            if type(value) in (int, float) or value is None
+        ),
+    ]
+    if (axis := fields.field_name(family, name)) not in known:
+        raise unknown("axis", name, known)
+    return axis
+
+
+def _budget(formulation: Formulation, options: Options, declared: Options) -> int | None:
+    if formulation.criterion != "regret":
+        if options.budget:
+            raise InputError("budget is given, but only regret is measured at one; max_episodes limits a run")
+        return None
+    same_unit = Formulation.of({}, declared.model_dump(exclude_none=True)).unit == formulation.unit
+    return options.budget or (declared.budget if same_unit else None) or BUDGETS[formulation.unit]

@@ -36,7 +36,7 @@ def run(
     )
     seeds = Seeds(experiment.seed, (MEASURING,), experiment.replicates)
     entries = {h: [e for e in experiment.entries if e.learner.max_horizon >= h] for h in experiment.horizons}
-    done, total = 0, sum(map(len, entries.values()))
+    done, total = 0, sum(len(entries[rung.point.horizon]) for rung in rungs)
 
     def start(rung: Rung, best: str, give_up: float) -> None:
         rung.best = best
@@ -70,4 +70,9 @@ def _measure(
     problem = Problem(point)
     reading = follow(problem, learner, seeds, give_up, best=audit)
     indices = {*problem.probes, *(row["instance"] for row in reading.replicates)}
-    return reading, [Facts.of(map(problem.instance, indices), point.epsilon)] if audit else [], problem.size
+    average = point.formulation.setting == "average"
+    return (
+        reading,
+        [Facts.of(map(problem.instance, indices), point.epsilon, average)] if audit else [],
+        problem.size,
+    )

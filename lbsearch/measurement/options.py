@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from lbsearch.errors import InputError, unknown
 from lbsearch.limits import MAX_HORIZON, MAX_REPLICATES, MAX_STEPS, whole
 from lbsearch.measurement.notation import Epsilon, number, split
+from lbsearch.plugin.formulation import AXES
 from lbsearch.plugin.parameters import like
 
 MAX_HORIZONS = 64
@@ -23,9 +24,27 @@ def listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
+def _numbers(given: Any) -> list[Any]:
+    return [
+        number(item) for item in (split(given.strip("[] "), ",") if isinstance(given, str) else listed(given))
+    ]
+
+
+def _values(given: Any) -> list[Any]:
+    values = _numbers(given)
+    whole("the number of values", len(values), 0, MAX_HORIZONS)
+    for value in values:
+        if like(0.0, "a value on the axis", value) <= 0:
+            raise InputError(f"a value on the axis is {value}, but must be positive, to have a logarithm")
+    return values
+
+
+def _axis(given: Any) -> Any:
+    return {label: axis for axis, label in AXES.items()}.get(like("", "axis", given), given)
+
+
 def _horizons(given: Any) -> list[int]:
-    items = split(given.strip("[] "), ",") if isinstance(given, str) else listed(given)
-    horizons = sorted({whole("a horizon", number(item), high=MAX_HORIZON) for item in items})
+    horizons = sorted({whole("a horizon", item, high=MAX_HORIZON) for item in _numbers(given)})
     whole("the number of horizons", len(horizons), 0, MAX_HORIZONS)
     return horizons
 
@@ -37,6 +56,7 @@ def _delta(given: Any) -> float:
 
 
 Horizons = Annotated[list[int], BeforeValidator(_horizons)]
+Values = Annotated[list[Any], BeforeValidator(_values)]
 Replicates = Annotated[int, count("replicates", 2, MAX_REPLICATES)]
 Items = Annotated[list[Any], BeforeValidator(listed)]
 
@@ -83,3 +103,11 @@ class Options(Section):
     max_episodes: Annotated[int, count("max_episodes")] | None = None
     learners: Items | None = None
     compare: Items = []
+    setting: str | None = None
+    criterion: str | None = None
+    access: str | None = None
+    unit: str | None = None
+    axis: Annotated[str, BeforeValidator(_axis)] = "horizon"
+    values: Values | None = None  # along an axis other than the horizon
+    budget: Annotated[int, count("budget")] | None = None  # at which regret is measured
+    formulation: dict[str, Any] | None = None  # defaults of the choices and the budget, for the family's own

@@ -1,6 +1,7 @@
 """The learners of a measurement, each with a label and a role."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,8 @@ from lbsearch.errors import InputError, unknown
 from lbsearch.measurement import notation
 from lbsearch.measurement.result import Role
 from lbsearch.plugin import fields
-from lbsearch.plugin.base import Learner
+from lbsearch.plugin.base import Family, Learner
+from lbsearch.plugin.formulation import Formulation, has_features
 from lbsearch.plugin.registry import Registry
 
 DEFAULT_LEARNERS = ("posterior-sampling", "optimistic", "certainty-equivalence", "elimination")
@@ -47,6 +49,28 @@ def portfolio(registry: Registry, learners: Iterable[Any] | None, compare: Itera
             if need not in NEEDS:
                 raise unknown(f"need of learner {entry.label!r}:", need, NEEDS)
     return entries
+
+
+def default_learners(formulation: Formulation, family: Family) -> tuple[str, ...]:
+    """General learners that need no tuning, and cost log H."""
+    if formulation.access == "generative":
+        return ("plug-in",)
+    if formulation.continuing:
+        return ("continuing-psrl", "mbie" if formulation.setting == "discounted" else "ucrl2")
+    if formulation.criterion != "pac":  # the others explore without regard to what it costs
+        return ("posterior-sampling", "optimistic")
+    return DEFAULT_LEARNERS + ("linear-elimination",) * has_features(family)
+
+
+def check_fit(entries: Iterable[Entry], formulation: Formulation, family: Family, registry: Registry) -> None:
+    """Refuse a learner that cannot answer the question, and name those that can."""
+    for entry in entries:
+        if reason := formulation.misfit(entry.learner, family):
+            fitting = []
+            for name in sorted(registry.classes["learner"]):
+                with suppress(InputError):  # one that cannot be built without options
+                    fitting += [] if formulation.misfit(registry.learner(name), family) else [name]
+            raise InputError(f"learner {entry.label!r} {reason}; the learners that fit: {', '.join(fitting)}")
 
 
 def _build(registry: Registry, item: Any) -> tuple[str, Learner]:

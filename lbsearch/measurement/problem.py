@@ -1,19 +1,24 @@
 """One family at one horizon: its checked instances and their optimal values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
 import numpy as np
 
-from lbsearch.engine.planning import solve
+from lbsearch.engine.continuing import MAIN, rule_values
+from lbsearch.engine.evaluation import continuing_discount, plan_value, rule_of
+from lbsearch.engine.planning import solve, solve_stationary
 from lbsearch.errors import InputError
 from lbsearch.limits import MAX_STEPS, whole
+from lbsearch.mdp.arrays import Floats, Table, numbers
 from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import plan_of
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
 from lbsearch.plugin.blame import blaming
 from lbsearch.plugin.environment import Briefing
+from lbsearch.plugin.formulation import EPISODIC_PAC, Formulation, has_features
 
 PROBES = 16  # instances that are checked before any learner runs
 KEPT_OUTCOMES = 2**23  # instances are kept while they hold no more than this in all
@@ -29,6 +34,21 @@ class Point:
     delta: float = 0.1
     max_episodes: int = MAX_STEPS
     gap_scale: float = 1.0  # the first epsilon over this one: C measures gaps against a changing epsilon
+    formulation: Formulation = EPISODIC_PAC
+    budget: int | None = None  # of regret, in the formulation's unit
+    place: float | None = None  # on an axis other than H
+
+    @property
+    def position(self) -> float:
+        return self.horizon if self.place is None else self.place
+
+    @property
+    def max_ticks(self) -> int:
+        """The most episodes, steps or queries that a run may spend. A run for regret spends them all."""
+        per_episode = self.formulation.ticks_per_episode(self.horizon)
+        if self.budget is None:
+            return min(self.max_episodes, MAX_STEPS // self.horizon) * per_episode
+        return self.budget * per_episode // (self.horizon if self.formulation.unit == "steps" else 1)
 
 
 class Problem:
@@ -36,9 +56,9 @@ class Problem:
 
     def __init__(self, point: Point):
         self.point, self.horizon = point, point.horizon
-        self.max_episodes = min(point.max_episodes, MAX_STEPS // point.horizon)
+        self.max_ticks, self.discount = point.max_ticks, point.formulation.discount(point.horizon)
         with blaming(point.family, self.horizon):
-            self.family = fields.filled(point.family, epsilon=point.epsilon, budget=self.max_episodes)
+            self.family = fields.filled(point.family, epsilon=point.epsilon, budget=self.max_ticks)
             size = self.family.size(self.horizon)
             self.size = size if type(size) is int and size > 0 else whole("its size", size)
             self.phases = tuple(whole("a phase's length", n) for n in self.family.phases(self.horizon))
@@ -46,6 +66,8 @@ class Problem:
                 raise InputError(f"its phases sum to {sum(self.phases)}, but must sum to the horizon")
             self._ends = np.array(list(accumulate(self.phases)))
             first = self._conform(self.family.instance(self.horizon, 0), 0)
+            if self.discount is not None:
+                continuing_discount(first, None, average=True)  # refuses phases, and too many states
         self.states, self.actions = first.states, first.actions
         self.instance = lru_cache(max(KEPT_OUTCOMES // first.table.reward.size, 1))(self._build)
         self._first, self._best = first, dict[int, float]()
@@ -58,12 +80,44 @@ class Problem:
 
     @cached_property
     def briefing(self) -> Briefing:
-        return Briefing.about([self.instance(i) for i in self.probes], self.point.epsilon, self.point.delta)
+        point, instances = self.point, [self.instance(i) for i in self.probes]
+        briefing = Briefing.about(instances, point.epsilon, point.delta, point.formulation.continuing)
+        if point.budget is None:
+            return briefing
+        # Learners plan to within a share of epsilon, which at every episode would be a linear regret.
+        visible = (self.value_range(briefing) or 1) / self.max_ticks**0.5
+        return replace(briefing, epsilon=min(point.epsilon, visible), budget=self.max_ticks)
+
+    def value_range(self, briefing: Briefing) -> float:
+        """How far apart two values can lie."""
+        steps = self.horizon if self.point.formulation.setting == "discounted" else 1
+        return steps * (briefing.reward_bound - briefing.reward_floor)
+
+    @cached_property
+    def features(self) -> Floats:
+        with blaming(self.family, self.horizon):
+            features = numbers("its features", self.family.features(self.horizon))  # type: ignore[arg-type]
+            shape = (self.states, self.actions)
+            if features.shape[:-1] != shape or not features.size or not np.isfinite(features).all():
+                raise InputError(
+                    f"its features have shape {features.shape}, but must be finite, and (S, A, d) with "
+                    f"(S, A) = {shape}"
+                )
+        return features
+
+    def value(self, table: Table, policy: object) -> float:
+        """What a recommendation is worth on a relabelled instance, from the start."""
+        if self.discount is None:
+            return plan_value(table, plan_of(policy, table))
+        return table.start @ rule_values(table, rule_of(policy, table), self.discount)[MAIN]
 
     def best_value(self, index: int) -> float:
         """v* of an instance, to a thousandth of epsilon or better."""
+        if index not in self._best and self.discount is not None:
+            self._best[index] = solve_stationary(self._communicating(index), self.discount).value
         if index not in self._best:
-            mdp, allowed = self.instance(index), self.point.epsilon / 1000
+            epsilon = self.point.epsilon if self.point.budget is None else self.briefing.epsilon
+            mdp, allowed = self.instance(index), epsilon / 1000
             with blaming(self.family, self.horizon):
                 solution = solve(mdp)
                 self._best[index] = (solution if solution.error <= allowed else solve(mdp, allowed)).value
@@ -73,6 +127,21 @@ class Problem:
         """Raise now what would stop a run later."""
         for index in self.probes:
             self.best_value(index)
+        if has_features(self.family):
+            _ = self.features
+
+    def _communicating(self, index: int) -> MDP:
+        """An instance, which under average reward must have a diameter."""
+        from lbsearch.measurement.hardness.diameter import communicates  # scipy would slow a worker's start
+
+        mdp = self.instance(index)
+        with blaming(self.family, self.horizon):
+            if self.discount == 1 and not communicates(mdp):
+                raise InputError(
+                    f"in instance {index} some state cannot reach another, so its diameter is infinite; "
+                    "use the episodic or the discounted setting"
+                )
+        return mdp
 
     def _build(self, index: int) -> MDP:
         if index == 0:

@@ -3,22 +3,24 @@
 import math
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.evaluation import plan_value
+from lbsearch.engine.evaluation import rule_of
 from lbsearch.errors import InputError, PluginError
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy, plan_of
-from lbsearch.measurement.problem import Problem
+from lbsearch.measurement.ledger import REGRET, Ledger
+from lbsearch.measurement.problem import Point, Problem
 from lbsearch.measurement.running.pulse import PULSE, culprit
-from lbsearch.plugin.arena import BudgetSpent
+from lbsearch.plugin.arena import BudgetSpent, play
 from lbsearch.plugin.base import Learner
 from lbsearch.plugin.blame import blamed
 from lbsearch.plugin.checkpoints import CHECKPOINTS
 from lbsearch.plugin.environment import Environment
-from lbsearch.plugin.relabel import Candidates, draw_labels, relabel
+from lbsearch.plugin.relabel import Candidates, draw_labels, relabel, relabel_features
+from lbsearch.plugin.unending import travel
 
 MAX_IDLE_YIELDS = 10_000
 GRACE = 1 + 1e-6  # a gap of epsilon itself, give or take rounding, is epsilon-optimal
@@ -32,10 +34,11 @@ class Seeds(NamedTuple):
     replicates: int
 
 
-def budget_of(learner: Learner, problem: Problem) -> int:
-    """The most episodes that a run may spend."""
-    own = learner.max_steps // problem.horizon if learner.max_steps else problem.max_episodes
-    return max(min(problem.max_episodes, own), 1)
+def budget_of(learner: Learner, point: Point) -> int:
+    """The most episodes, steps or queries that a run may spend."""
+    steps_per_tick = point.horizon // point.formulation.ticks_per_episode(point.horizon)
+    own = learner.max_steps // steps_per_tick if learner.max_steps else point.max_ticks
+    return max(min(point.max_ticks, own), 1)
 
 
 class Replicate:
@@ -48,11 +51,18 @@ class Replicate:
         labels = draw_labels(naming, problem.states, problem.actions)
         self._table = relabel(problem.instance(self.index).table, labels)
         self._best, self._problem, self._learner = problem.best_value(self.index), problem, learner
-        self._subject, granted = (learner, problem.family, problem.horizon), {}
+        self._subject, asked = (learner, problem.family, problem.horizon), problem.point.formulation
+        granted: dict[str, Any] = {}
         if "candidates" in learner.needs:
             granted["candidates"] = Candidates(problem.instance, problem.size, labels)
-        mdp, budget = MDP.from_table(self._table), budget_of(learner, problem)
-        self._env = Environment(mdp, problem.briefing, noise, budget, granted)
+        if "features" in learner.needs:
+            granted["features"] = relabel_features(problem.features, labels)
+        mdp, budget = MDP.from_table(self._table), budget_of(learner, problem.point)
+        self._env = Environment(mdp, problem.briefing, noise, budget, granted, **vars(asked))
+        self._ledger = None
+        if asked.criterion != "pac":
+            threshold = REGRET if asked.criterion == "regret" else problem.point.epsilon * GRACE
+            self._ledger = Ledger(self._env, mdp, self._best, budget, threshold)
         self._run: Iterator[Policy] | None = self._start(np.random.default_rng(own))
         self._policy: object = None
         self._latest_gap, self._latest_at = math.inf, -1  # before its first recommendation a run is wrong
@@ -65,6 +75,11 @@ class Replicate:
     def final_gap(self) -> float:
         """The gap of the latest recommendation."""
         return self._latest_gap
+
+    def loss(self, checkpoint: int) -> float:
+        """The regret or the mistakes up to a checkpoint, or as far as the run has gone."""
+        losses = self._ledger.losses[: checkpoint + 1] if self._ledger else []
+        return losses[-1] if losses else 0.0
 
     def reach(self, checkpoint: int) -> None:
         """Run on until the recommendation that stands at this checkpoint is known."""
@@ -86,6 +101,12 @@ class Replicate:
         if not isinstance(run, Iterator):
             raise InputError("`run` must be a generator: yield each recommendation")
         yield from run
+        if self._ledger and isinstance(policy := self._policy, Policy):  # it is played from now on
+            env, self.stopped_at = self._env, self._env.spent
+            go, plan = (play, plan_of) if env.discount is None else (travel, rule_of)
+            while True:
+                go(env.arena, plan(policy, self._table), env.next_checkpoint - env.spent)
+                yield policy
 
     def _run_to(self, budget: int) -> None:
         idle = 0
@@ -98,14 +119,19 @@ class Replicate:
                 if self._policy is None and (isinstance(end, StopIteration) or self._env.episodes):
                     raise PluginError(f"it yielded no policy in {self._env.episodes} episodes") from None
                 self._run = None
-                self.stopped_at = self._env.episodes if isinstance(end, StopIteration) else None
+                if isinstance(end, StopIteration):
+                    self.stopped_at = self._env.episodes
+                if self._ledger:
+                    self._ledger.update(ended=True)
                 return
             spent = self._env.episodes
+            if self._ledger and spent > self._latest_at:
+                self._ledger.update(ended=False)
             idle = idle + 1 if spent == self._latest_at else 0
             if idle > MAX_IDLE_YIELDS:
                 raise PluginError(f"it yielded {MAX_IDLE_YIELDS} times without playing; to stop, return")
             if policy is not self._policy or policy is None:
-                gap = self._best - plan_value(self._table, plan_of(policy, self._table))
+                gap = self._best - self._problem.value(self._table, policy)
                 self._latest_gap = gap if gap > self._problem.point.epsilon * GRACE else 0.0
             self._policy, self._latest_at = policy, spent
 

@@ -38,7 +38,10 @@ class Slopes(Record):
 
 
 class Complexity(Record):
-    """N with its interval, and C. If censored, both are lower limits."""
+    """The measured quantity with its interval, and C. If censored, both are lower limits.
+
+    Where the result has no yardstick, `coefficient` repeats the quantity.
+    """
 
     complexity: float
     low: float | None
@@ -56,9 +59,12 @@ class LearnerAtHorizon(Complexity):
 
 
 class AtHorizon(Complexity):
-    """The best learner at one horizon, and all the others."""
+    """The best learner at one place on the axis, and all the others."""
 
     horizon: int
+    position: int | float  # on the axis: H, 1/epsilon, the budget, or a parameter's value
+    budget: int | None = None  # at which regret was measured, in the result's unit
+    checkpoint_scale: float = 1.0  # turns the result's checkpoints into its unit
     epsilon: float
     best_learner: str
     held_out: bool  # the search never saw this horizon
@@ -106,7 +112,15 @@ class Measurement(Record):
     format: int = FORMAT
     family: str
     parameters: dict[str, Any]
+    setting: str = "episodic"
+    criterion: str = "pac"
+    access: str = "online"
+    unit: str = "episodes"
     axis: str = "horizon"
+    axis_label: str = "H"
+    quantity: str = "sample complexity"  # what each `complexity` holds
+    symbol: str = "N"
+    quantity_unit: str = "episodes"
     epsilon: float | str  # text if it is a formula in H
     delta: float
     seed: int
@@ -117,11 +131,12 @@ class Measurement(Record):
     scope: str
     exponent: Interval
     slopes: Slopes
-    yardstick: float
+    yardstick: float | None  # C and Y belong to PAC identification along H
     horizons: list[AtHorizon]
     learners: dict[str, LearnerSummary]
     checkpoints: list[int]
     assumptions: dict[str, bool]
+    rules: dict[str, str] = {}  # each assumption in words
     broken: dict[str, str]  # how each assumption that is false is broken
     search: SearchSummary | None = Field(default=None, exclude_if=lambda search: search is None)
     versions: dict[str, str]

@@ -7,10 +7,16 @@ import numpy as np
 from lbsearch.limits import power_text
 from lbsearch.measurement.growth import Growth, fit, interval
 from lbsearch.measurement.result import Verdict
+from lbsearch.plugin.formulation import EPISODIC_PAC, Formulation
 
 FLAT = 0.1  # a slope below this is no growth
 LOG_POWER = 3  # growth must outrun (ln H)^3
 STEADY = 0.7  # the least share of its lower slope that C keeps on the upper half
+TRIVIAL = {
+    "pac": "one episode, step or query is enough",
+    "mistakes": "there is at most one mistake",
+    "regret": "there is no regret",
+}
 
 
 class Judgement(NamedTuple):
@@ -19,18 +25,20 @@ class Judgement(NamedTuple):
     notes: list[str]
 
 
-def judge(growth: Growth, yardstick: float) -> Judgement:
-    top = f"H = {power_text(growth.axis[-1])}"
-    if not growth.censored() and all(reading.complexity[0] == 1 for reading in growth.readings):
+def judge(growth: Growth, yardstick: float, asked: Formulation = EPISODIC_PAC) -> Judgement:
+    """Where there is no C, the readings repeat the measured quantity in its place, and the yardstick is 0."""
+    axis, rungs, symbol = asked.axis_label, asked.rungs, asked.symbol
+    top = f"{axis} = {power_text(growth.axis[-1])}"
+    if not growth.censored() and all(reading.complexity[0] == reading.least for reading in growth.readings):
         note = "Lower epsilon, or widen the gaps between the instances' good policies."
-        return Judgement("trivial", "Trivial: one episode is enough at every horizon.", [note])
+        return Judgement("trivial", f"Trivial: {TRIVIAL[asked.criterion]} at all the {rungs}.", [note])
     if len(growth.axis) < 2:
-        return _inconclusive("one horizon gives no slope", ["Measure four or more horizons."])
+        return _inconclusive("one point gives no slope", [f"Measure four or more {rungs}."])
     if growth.censored(growth.upper):
         where = [x for x, reading in zip(growth.axis, growth.readings, strict=True) if reading.limit]
-        cause = f"N is only a lower limit at H = {', '.join(map(power_text, where))}"
-        return _inconclusive(cause, ["Raise max_episodes, add a stronger learner, or use shorter horizons."])
-    exponent, failures = f"exponent {growth.exponent}", _polynomial_failures(growth, yardstick)
+        cause = f"{symbol} is only a lower limit at {axis} = {', '.join(map(power_text, where))}"
+        return _inconclusive(cause, [f"Raise max_episodes, add a stronger learner, or use smaller {rungs}."])
+    exponent, failures = f"exponent {growth.exponent}", _polynomial_failures(growth, yardstick, asked)
     if not failures:
         return Judgement("polynomial", f"Polynomial up to {top}, with {exponent}.", [])
     complexity = interval(growth.complexity_slope(growth.upper))
@@ -40,7 +48,10 @@ def judge(growth: Growth, yardstick: float) -> Judgement:
         axis=1,
     )
     if (peak := _fallen_peak(growth)) is not None:
-        statement = f"Transient: N peaks at H = {power_text(peak)}, and falls below half of that by {top}."
+        statement = (
+            f"Transient: {symbol} peaks at {axis} = {power_text(peak)}, and falls below half of that "
+            f"by {top}."
+        )
         return Judgement("transient", statement, [])
     if lows[0] > FLAT > highs[1]:
         statement = (
@@ -48,10 +59,10 @@ def judge(growth: Growth, yardstick: float) -> Judgement:
         )
         return Judgement("transient", statement, ["It will stop when the gaps reach epsilon."])
     if highs[0] < FLAT:
-        return Judgement("flat", f"Flat up to {top}: N does not grow with the horizon, {exponent}.", [])
-    not_flat = f"Not flat: N's upper slope is {complexity}, and would have to lie below {FLAT}."
+        return Judgement("flat", f"Flat up to {top}: {symbol} does not grow with {axis}, {exponent}.", [])
+    not_flat = f"Not flat: {symbol}'s upper slope is {complexity}, and would have to lie below {FLAT}."
     if lows[0] < FLAT:
-        not_flat += " More replicates, or horizons further apart, would narrow it."
+        not_flat += f" More replicates, or {rungs} further apart, would narrow it."
     return _inconclusive(f"neither flat nor polynomial up to {top}, {exponent}", [not_flat, *failures])
 
 
@@ -59,10 +70,11 @@ def _inconclusive(cause: str, notes: list[str]) -> Judgement:
     return Judgement("inconclusive", f"Inconclusive: {cause}.", notes)
 
 
-def _polynomial_failures(growth: Growth, yardstick: float) -> list[str]:
+def _polynomial_failures(growth: Growth, yardstick: float, asked: Formulation) -> list[str]:
     """The tests for `polynomial` that fail, each with what would settle it."""
+    rungs, symbol = asked.rungs, "C" if asked.has_coefficient else asked.symbol
     if len(growth.axis) < 3 or growth.censored():
-        return ["Not polynomial: that needs three or more horizons, none of them censored."]
+        return [f"Not polynomial: that needs three or more {rungs}, none of them censored."]
     lower, upper = growth.coefficient_slope(growth.lower), growth.coefficient_slope(growth.upper)
     far = growth.axis[growth.upper]
     logarithmic = LOG_POWER * fit(far, [np.log([max(x, 2.0)]) for x in far])[0]
@@ -75,18 +87,18 @@ def _polynomial_failures(growth: Growth, yardstick: float) -> list[str]:
         ),
         (
             (interval(lower).low or 0) > FLAT,
-            f"C's lower slope is {interval(lower)}, not surely above {FLAT}. "
-            "If the growth starts late, start the horizons there.",
+            f"{symbol}'s lower slope is {interval(lower)}, not surely above {FLAT}. "
+            f"If the growth starts late, start the {rungs} there.",
         ),
         (
             (growth.exponent.low or 0) > logarithmic,
-            f"the exponent is not surely above {logarithmic:.2f}, the slope of (ln H)^{LOG_POWER} there. "
-            "Longer horizons lower that bar.",
+            f"the exponent is not surely above {logarithmic:.2f}, the slope of "
+            f"(ln {asked.axis_label})^{LOG_POWER} there. Larger {rungs} lower that bar.",
         ),
         (
             upper[0] >= STEADY * lower[0],
-            f"C's slope falls from {lower[0]:.2f} to {upper[0]:.2f}, as when growth saturates. "
-            "Longer horizons would show whether it stops.",
+            f"{symbol}'s slope falls from {lower[0]:.2f} to {upper[0]:.2f}, as when growth saturates. "
+            f"Larger {rungs} would show whether it stops.",
         ),
     ]
     return [f"Not polynomial: {failure}" for passed, failure in tests if not passed]

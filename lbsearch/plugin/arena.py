@@ -13,7 +13,8 @@ from lbsearch.engine.sampling import HERE, Crowd, advance, draw_outcome, gather
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 from lbsearch.plugin.keeping import pack
 
-EPISODES, LIMIT, STEP, STATE = range(4)  # the meter; the last two belong to an episode played step by step
+EPISODES, LIMIT, MODE, STEP, STATE = range(5)  # the meter; the last two serve an episode played step by step
+EPISODIC, CONTINUING, GENERATIVE = range(3)  # modes, in which the meter counts episodes, steps or queries
 
 
 class BudgetSpent(Exception):
@@ -64,30 +65,30 @@ class Arena(structref.StructRefProxy):
     hidden: Hidden  # for the kernels below alone; Python cannot read any of these
     watched: Ints  # the coming episodes whose plans are to be kept, in order
     kept: Floats  # those plans, packed
+    log: Floats  # every plan played, packed, for regret and mistakes; empty if none is kept
 
 
 structref.define_proxy(Arena, ArenaType, list(Arena.__annotations__))
 
 
 @kernel
-def new_arena(hidden: Hidden, epsilon: float, delta: float, floor: float, bound: float) -> Arena:
+def new_arena(hidden: Hidden, epsilon: float, delta: float, floor: float, bound: float, log: Floats) -> Arena:
     table = hidden.table
     facts = table.states, table.actions, table.ends[-1], table.ends.copy(), epsilon, delta, floor, bound
-    return Arena(*facts, hidden, np.empty(0, np.int64), np.empty(0))
+    return Arena(*facts, hidden, np.empty(0, np.int64), np.empty(0), log)
 
 
 @kernel
 def spent(arena: Arena) -> int:
-    """The episodes played so far."""
+    """The episodes played so far; where there are none, the steps or queries."""
     return arena.hidden.meter[EPISODES]
 
 
 @kernel
 def play(arena: Arena, plan: Plan, episodes: int) -> float:
     """Play a plan, add what it shows to the tally, and return the total reward of all the episodes."""
-    table, noise, crowd, starts, meter = arena.hidden
+    table, noise, crowd, starts, _ = arena.hidden
     check_plan(table, plan)
-    charge(meter, episodes)
     note_play(arena, plan, episodes)
     gather(noise, table, crowd, episodes)
     for s in range(table.states):
@@ -102,8 +103,8 @@ def walk(arena: Arena, plan: Plan, states: Ints, actions: Ints, rewards: Floats)
     check_plan(table, plan)
     if min(states.size - 1, actions.size, rewards.size) < arena.horizon:
         raise ValueError("the arrays are shorter than an episode")
-    states[0], phase, segment = _begin(hidden), 0, 0
     note_play(arena, plan, 1)
+    states[0], phase, segment = _begin(hidden), 0, 0
     for step in range(arena.horizon):
         phase += step == table.ends[phase]
         segment += step == plan.ends[segment]
@@ -116,6 +117,7 @@ def walk(arena: Arena, plan: Plan, states: Ints, actions: Ints, rewards: Floats)
 def begin_episode(arena: Arena) -> int:
     """Start an episode that `take_step` plays, and return its state. It counts in full from now."""
     hidden = arena.hidden
+    charge(hidden.meter, 1, EPISODIC)
     hidden.meter[STEP], hidden.meter[STATE] = 0, _begin(hidden)
     return hidden.meter[STATE]
 
@@ -158,10 +160,14 @@ def tally(arena: Arena) -> Tally:
 
 @kernel
 def note_play(arena: Arena, plan: Plan, episodes: int) -> None:
-    """Record that the episodes just charged play `plan`."""
+    """Charge for episodes of `plan`, and record it. The log also takes a batch that the budget cuts short."""
+    meter = arena.hidden.meter
+    if arena.log.size:
+        arena.log = pack(arena.log, plan, min(episodes, meter[LIMIT] - meter[EPISODES]), 0)
+    charge(meter, episodes, EPISODIC)
     while arena.watched.size and arena.watched[0] < spent(arena):
         if arena.watched[0] >= spent(arena) - episodes:  # an earlier one was played step by step
-            arena.kept = pack(arena.kept, plan)
+            arena.kept = pack(arena.kept, plan, 1, 0)
         arena.watched = arena.watched[1:]
 
 
@@ -176,11 +182,20 @@ def kept_plans(arena: Arena) -> Floats:
     return arena.kept
 
 
+@kernel
+def take_log(arena: Arena) -> Floats:
+    """The plans logged since the last call."""
+    log, arena.log = arena.log, np.ones(1)
+    return log
+
+
 @routine
-def charge(meter: Ints, episodes: int) -> None:
-    """Count episodes against the budget."""
+def charge(meter: Ints, episodes: int, mode: int) -> None:
+    """Count episodes, steps or queries against the budget."""
+    if mode != meter[MODE]:
+        raise ValueError("this way of drawing samples does not fit the environment's setting and access")
     if episodes < 0:
-        raise ValueError("the number of episodes is negative")
+        raise ValueError("the number of episodes, steps or queries is negative")
     if episodes > meter[LIMIT] - meter[EPISODES]:
         raise BudgetSpent()
     meter[EPISODES] += episodes
@@ -204,7 +219,6 @@ def check_plan(table: Table, plan: Plan) -> None:
 
 @routine
 def _begin(hidden: Hidden) -> int:
-    charge(hidden.meter, 1)
     state = categorical(hidden.noise, hidden.table.start, 0, hidden.table.states)
     hidden.starts[state] += 1
     return state

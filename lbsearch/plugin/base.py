@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,6 +11,7 @@ from lbsearch.limits import MAX_HORIZON
 
 if TYPE_CHECKING:
     import numpy as np
+    from numpy.typing import ArrayLike
 
     from lbsearch.mdp.model import MDP
     from lbsearch.mdp.policy import Policy
@@ -28,7 +29,8 @@ class Family(ABC):
     epsilon: Any = 0.05  # or a formula, "1/H"; these four are the defaults that suit the family
     horizons: Sequence[int] = (2**8, 2**12, 2**16, 2**20)
     held_out: Sequence[int] | None = None  # None goes on past `horizons` by their last ratio, twice
-    max_episodes: int = 10**7
+    max_episodes: int = 10**7  # where there are no episodes, H steps or queries count as one
+    formulation: ClassVar[Mapping[str, Any]] = {}  # defaults of setting, criterion, access, unit and budget
 
     @abstractmethod
     def size(self, horizon: int) -> int:
@@ -42,6 +44,10 @@ class Family(ABC):
         """The lengths of the stretches on which every instance is stationary."""
         return (horizon,)
 
+    def features(self, horizon: int) -> ArrayLike | None:
+        """(S, A, d), the same for every instance, for the learners that need features."""
+        return None
+
 
 @dataclass(frozen=True)
 class Transform(Family):
@@ -50,7 +56,7 @@ class Transform(Family):
     base: Family = field(kw_only=True)
 
     def __post_init__(self) -> None:
-        for name in ("epsilon", "horizons", "held_out", "max_episodes"):
+        for name in ("epsilon", "horizons", "held_out", "max_episodes", "formulation"):
             if getattr(type(self), name) is getattr(Family, name):
                 object.__setattr__(self, name, getattr(self.base, name))
 
@@ -66,6 +72,7 @@ class Learner(ABC):
 
     name: ClassVar[str]
     needs: ClassVar[tuple[str, ...]] = ()  # of "candidates", "features", "generative"
+    settings: ClassVar[tuple[str, ...]] = ("episodic",)  # of those, "discounted" and "average"
     max_horizon: ClassVar[int] = MAX_HORIZON  # a learner whose cost is linear in H lowers this
     max_steps: ClassVar[int | None] = None  # one whose cost is linear in the budget is censored here
 

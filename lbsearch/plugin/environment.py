@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lbsearch.engine.draws import Stream, stream
+from lbsearch.engine.evaluation import continuing_discount, rule_of
 from lbsearch.engine.extremes import largest_total
-from lbsearch.engine.sampling import new_crowd
-from lbsearch.engine.simulation import Batch, bin_ends, draw_batch, episode_count
+from lbsearch.engine.sampling import HERE, new_crowd
+from lbsearch.engine.simulation import Batch, Outcomes, bin_ends, draw_batch, episode_count
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_DENSE_ENTRIES, MAX_STEPS, power_text, whole
-from lbsearch.mdp.arrays import Floats, Ints
+from lbsearch.mdp.arrays import Floats, Ints, outcome_cells
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy, plan_of
 from lbsearch.plugin.arena import (
+    CONTINUING,
     EPISODES,
+    EPISODIC,
+    GENERATIVE,
     LIMIT,
+    MODE,
     Arena,
-    BudgetSpent,
     Hidden,
     Tally,
     begin_episode,
-    charge,
     kept_plans,
     new_arena,
     note_play,
@@ -36,7 +40,9 @@ from lbsearch.plugin.arena import (
     watch,
 )
 from lbsearch.plugin.checkpoints import next_checkpoint
+from lbsearch.plugin.formulation import Formulation
 from lbsearch.plugin.keeping import unpack
+from lbsearch.plugin.unending import query, travel
 
 if TYPE_CHECKING:
     import gymnasium
@@ -50,10 +56,16 @@ class Briefing:
     delta: float
     reward_floor: float  # <= 0
     reward_bound: float  # >= 0
+    budget: int | None = None  # at which regret is measured
 
     @classmethod
-    def about(cls, instances: Sequence[MDP], epsilon: float = 0.05, delta: float = 0.1) -> Briefing:
-        """The briefing whose reward limits hold on these instances."""
+    def about(
+        cls, instances: Sequence[MDP], epsilon: float = 0.05, delta: float = 0.1, continuing: bool = False
+    ) -> Briefing:
+        """The briefing whose reward limits hold on these instances: of an episode, or else of a step."""
+        if continuing:
+            rewards = np.concatenate([[0.0], *(mdp.table.reward for mdp in instances)])
+            return cls(float(epsilon), float(delta), float(rewards.min()), float(rewards.max()))
         floor = max(_one_sided_total(mdp, -1) for mdp in instances)
         bound = max(_one_sided_total(mdp, 1) for mdp in instances)
         # Totals on the usual scale read 1, so that the bound does not give away v*.
@@ -71,6 +83,7 @@ class Environment:
     """An unknown MDP that counts every episode played in it.
 
     The runner builds one for each replicate. To try a learner by hand: `lb.Environment(mdp, seed=0)`.
+    `choices` are those of a formulation, such as `setting="discounted"`, whose discount is 1 - 1/H.
     """
 
     def __init__(
@@ -80,14 +93,23 @@ class Environment:
         seed: int | Stream = 0,
         max_episodes: int = MAX_STEPS,
         granted: Mapping[str, Any] | None = None,
+        **choices: str,
     ):
-        briefing = briefing or Briefing.about([mdp])
+        self._formulation = asked = _formulation(**choices)
+        briefing = briefing or Briefing.about([mdp], continuing=asked.continuing)
+        self.setting, self.budget = asked.setting, briefing.budget
+        self.discount = asked.discount(mdp.horizon)  # 1 for average reward, and None if episodes end
+        if asked.continuing:
+            continuing_discount(mdp, None, average=True)  # refuses phases, and too many states
         self.states, self.actions, self.horizon = mdp.states, mdp.actions, mdp.horizon
         self.epsilon, self.delta = briefing.epsilon, briefing.delta
         # An episode's negative rewards sum to at least the floor, and its positive ones to at most the bound.
+        # Where no episode ends, these limit the reward of one step.
         self.reward_floor, self.reward_bound = briefing.reward_floor, briefing.reward_bound
         self._mdp, self._granted = mdp, granted or {}
-        self._meter = np.array([0, min(max_episodes, MAX_STEPS // self.horizon), self.horizon, 0])
+        mode = GENERATIVE if asked.access == "generative" else CONTINUING if asked.continuing else EPISODIC
+        limit = min(max_episodes, MAX_STEPS // self.horizon if mode == EPISODIC else MAX_STEPS)
+        self._meter = np.array([0, limit, mode, self.horizon, 0])
         self._hidden = Hidden(
             mdp.table, stream(seed), new_crowd(mdp.table), np.zeros(self.states, np.int64), self._meter
         )
@@ -100,12 +122,15 @@ class Environment:
     @cached_property
     def arena(self) -> Arena:
         """The handle through which a compiled learner plays; see `lbsearch.learning`."""
-        return new_arena(self._hidden, self.epsilon, self.delta, self.reward_floor, self.reward_bound)
+        log = np.ones(int(self._formulation.criterion != "pac"))
+        return new_arena(self._hidden, self.epsilon, self.delta, self.reward_floor, self.reward_bound, log)
 
     @property
     def episodes(self) -> int:
-        """The episodes spent so far."""
+        """The episodes spent so far; where there are none, the steps or queries."""
         return self._meter.item(EPISODES)
+
+    spent = episodes
 
     @property
     def next_checkpoint(self) -> int:
@@ -117,15 +142,18 @@ class Environment:
         """The family's instances, one of which is the truth. Needs `needs = ("candidates",)`."""
         return self._grant("candidates")
 
+    @property
+    def features(self) -> Floats:
+        """The family's features (S, A, d). Needs `needs = ("features",)`."""
+        return self._grant("features")
+
     def rollout(self, policy: Policy, episodes: int = 1, bins: Iterable[int] | None = None) -> Batch:
         """Play episodes, and return their counts, with one bin per phase by default."""
         table, noise, crowd, starts, _ = self._hidden
         plan, ends = plan_of(policy, table), table.ends if bins is None else bin_ends(bins, self.horizon)
         episodes = whole("episodes", episodes, 0, 2**128)
-        if episodes > self._meter[LIMIT]:
-            raise BudgetSpent
-        charge(self._meter, episode_count(self._mdp, episodes))
-        note_play(self.arena, plan, episodes)
+        past_budget = episodes > (limit := self._meter.item(LIMIT))
+        note_play(self.arena, plan, limit + 1 if past_budget else episode_count(self._mdp, episodes))
         batch, seen = draw_batch(noise, table, plan, episodes, ends)
         crowd.seen[:] += seen
         starts += batch.starts
@@ -145,6 +173,33 @@ class Environment:
         for path in zip(*paths, strict=True):
             walk(self.arena, plan, *path)
         return paths
+
+    def travel(self, policy: Policy, steps: int = 1) -> Batch:
+        """Where no episode ends: follow a stationary policy on from the last step, at a cost of log steps."""
+        plan, before = rule_of(policy, self._mdp.table), self._hidden.crowd.seen.copy()
+        travel(self.arena, plan, min(whole("steps", steps, 0, 2**128), MAX_STEPS + 1))
+        return self._batch_since(before)
+
+    @property
+    def state(self) -> int | None:
+        """Where a trajectory without end stands. None before its first step."""
+        here = self._hidden.crowd.counts[HERE, : self.states]
+        return int(here.argmax()) if self._meter[MODE] == CONTINUING and here.any() else None
+
+    def query(self, counts: ArrayLike) -> Batch:
+        """Draw outcomes from the generative model: `counts` of each, broadcast to (phases, S, A).
+
+        Needs `needs = ("generative",)`.
+        """
+        if self._meter[MODE] != GENERATIVE:
+            self._grant("generative")
+        shape, before = (len(self.phases), self.states, self.actions), self._hidden.crowd.seen.copy()
+        try:
+            wanted = np.broadcast_to(counts, shape).astype(np.int64, casting="safe")
+        except (TypeError, ValueError):
+            raise InputError(f"counts must be whole numbers that broadcast to {shape}") from None
+        query(self.arena, wanted.ravel())
+        return self._batch_since(before)
 
     def tally(self) -> Tally:
         """All that has been seen so far, by any way of playing, pooled within each phase."""
@@ -169,6 +224,14 @@ class Environment:
         begin, step = partial(begin_episode, self.arena), partial(take_step, self.arena)
         return EpisodicEnv(self.states, self.actions, self.horizon, begin, step)
 
+    def _batch_since(self, before: Ints) -> Batch:
+        table, drawn = self._mdp.table, self._hidden.crowd.seen - before
+        shape, seen = (table.ends.size, self.states, self.actions), drawn > 0
+        cells = np.unravel_index(outcome_cells(table)[seen], shape)
+        outcomes = Outcomes._make((*cells, table.next_state[seen], table.reward[seen], drawn[seen]))
+        starts = np.zeros(self.states, np.int64)
+        return Batch(0, float(drawn @ table.reward), starts, outcomes, (*shape, self.states))
+
     def _grant(self, need: str) -> Any:
         if need not in self._granted:
             raise NotGranted(f'env gives {need} only to a learner that declares needs = ("{need}",)')
@@ -177,6 +240,11 @@ class Environment:
 
 class NotGranted(InputError, AttributeError):
     """A learner asked for something that it did not declare."""
+
+
+@cache
+def _formulation(**choices: str) -> Formulation:
+    return Formulation.of(choices, {})
 
 
 def _one_sided_total(mdp: MDP, sign: int) -> float:

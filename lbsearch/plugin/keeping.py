@@ -1,6 +1,7 @@
 """Copies of played plans, packed into one array that compiled code can extend.
 
-Each is its number of segments, 1 if it has weights and else 0, its ends, and then its rules.
+Its first entry is the length in use. Each plan is then the episodes or steps for which it was played, its
+number of segments, 1 if it has weights and else 0, its ends, its rules, and any spare entries.
 """
 
 from collections.abc import Iterator
@@ -8,18 +9,27 @@ from collections.abc import Iterator
 import numpy as np
 
 from lbsearch.engine.compiling import kernel
+from lbsearch.limits import MAX_DENSE_ENTRIES
 from lbsearch.mdp.arrays import Floats, Plan
 from lbsearch.mdp.policy import Policy
 
+HEADER = 3
+
 
 @kernel
-def pack(kept: Floats, plan: Plan) -> Floats:
-    """`kept`, and then `plan`."""
-    rules = plan.weights.size or plan.actions.size
-    packed, used = np.empty(kept.size + 2 + plan.ends.size + rules), kept.size + 2
-    for i in range(kept.size):
-        packed[i] = kept[i]
-    packed[used - 2], packed[used - 1] = plan.ends.size, plan.weights.size > 0
+def pack(kept: Floats, plan: Plan, ticks: int, spare: int) -> Floats:
+    """`kept`, or a larger copy of it, with `plan` added. An empty array holds no plans."""
+    rules, start = plan.weights.size or plan.actions.size, int(kept[0]) if kept.size else 1
+    used, packed = start + HEADER, kept
+    end = used + plan.ends.size + rules + spare
+    if end > kept.size:
+        if end > MAX_DENSE_ENTRIES:
+            raise MemoryError("too many policies were played between two recommendations; yield more often")
+        packed = np.empty(2 * end)
+        for i in range(1, start):
+            packed[i] = kept[i]
+    packed[0], packed[start] = end, ticks
+    packed[start + 1], packed[start + 2] = plan.ends.size, plan.weights.size > 0
     for i in range(plan.ends.size):
         packed[used + i] = plan.ends[i]
     for i in range(rules):
@@ -29,9 +39,25 @@ def pack(kept: Floats, plan: Plan) -> Floats:
     return packed
 
 
+@kernel
+def read_plan(kept: Floats, start: int, states: int, actions: int) -> tuple[Plan, int]:
+    """The plan that was packed at `start`, and where its rules end."""
+    segments, mixed, used = int(kept[start + 1]), int(kept[start + 2]), start + HEADER
+    ends, rules = np.empty(segments, np.int64), np.empty((segments * (1 - mixed), states), np.int16)
+    weights = np.empty((segments * mixed, states, actions))
+    for i in range(segments):
+        ends[i] = kept[used + i]
+    used += segments
+    for i in range(rules.size):
+        rules.flat[i] = kept[used + i]
+    for i in range(weights.size):
+        weights.flat[i] = kept[used + i]
+    return Plan(ends, rules, weights), used + rules.size + weights.size
+
+
 def unpack(kept: Floats, states: int, actions: int) -> Iterator[Policy]:
     """The policies in `kept`, in order."""
-    while kept.size:
-        segments, shape = int(kept[0]), (states, actions) if kept[1] else (states,)
-        ends, rules, kept = np.split(kept[2:], [segments, segments * (1 + np.prod(shape))])
-        yield Policy.piecewise(zip(np.diff(ends, prepend=0), rules.reshape(segments, *shape), strict=True))
+    start = 1
+    while kept.size and start < kept[0]:
+        plan, start = read_plan(kept, start, states, actions)
+        yield Policy(plan)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.draws import Stream, integer
-from lbsearch.mdp.arrays import Ints, Plan, Table
+from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 from lbsearch.mdp.model import MDP
 
 
@@ -70,6 +70,13 @@ def relabel_plan(plan: Plan, labels: Labels) -> Plan:
         for s in range(labels.state.size):
             actions[segment, labels.state[s]] = labels.action[s, plan.actions[segment, s]]
     return Plan(plan.ends, actions, plan.weights)
+
+
+def relabel_features(features: Floats, labels: Labels) -> Floats:
+    """The same features (S, A, d) under new names."""
+    renamed = np.empty(features.shape)
+    renamed[labels.state[:, None], labels.action] = features
+    return renamed
 
 
 class Candidates(Sequence[MDP]):

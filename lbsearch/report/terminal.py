@@ -26,11 +26,14 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:
 
 
 def summary(result: Measurement) -> RenderableType:
-    settings = f"epsilon {as_text(result.epsilon)}, delta {result.delta:g}, {result.replicates} replicates"
+    accuracy = "" if result.axis == "epsilon" else f"epsilon {as_text(result.epsilon)}, "
+    settings = f"{accuracy}delta {result.delta:g}, {result.replicates} replicates"
     audit = [Text(f"Broken rule, {rule}: {how}.", "yellow") for rule, how in result.broken.items()]
-    slopes = result.slopes
+    slopes, guarded = result.slopes, "C" if result.yardstick else result.symbol
+    whose = "open problem" if result.setting == "episodic" else f"{result.setting} setting"
     return Group(
         Text.assemble((result.family, "bold"), "  ", as_text(result.parameters)),
+        Text(wording.formulation(result), "dim"),
         Text(f"{settings}, seed {result.seed}\n", "dim"),
         _horizons(result),
         Text("* held out from the search\n" * any(row.held_out for row in result.horizons), "dim"),
@@ -38,11 +41,11 @@ def summary(result: Measurement) -> RenderableType:
         Text(),
         *(Text(line, "dim") for line in (wording.search_sentences(result.search) if result.search else ())),
         Text(
-            f"Plain slope of N: {slopes.plain}. "
-            f"Slope of C: {slopes.coefficient_lower}, then {slopes.coefficient_upper}.\n"
+            f"Plain slope of {result.symbol}: {slopes.plain}. "
+            f"Slope of {guarded}: {slopes.coefficient_lower}, then {slopes.coefficient_upper}.\n"
         ),
         Text(result.statement, f"bold {COLOURS.get(result.verdict, 'yellow')}"),
-        *(audit or [Text("All the open problem's rules hold.")]),
+        *(audit or [Text(f"All the {whose}'s rules hold.")]),
         *map(Text, result.notes),
         Text(result.scope, "dim"),
     )
@@ -67,23 +70,25 @@ def calibration(rows: Sequence[Mapping[str, Any]]) -> RenderableType:
 def _horizons(result: Measurement) -> Table:
     rows = (
         (
-            power_text(row.horizon) + "*" * row.held_out,
+            power_text(row.position) + "*" * row.held_out,
             wording.complexity(row),
-            "> " * row.censored + wording.amount(row.coefficient),
+            *(["> " * row.censored + wording.amount(row.coefficient)] if result.yardstick else []),
             row.best_learner,
         )
         for row in result.horizons
     )
-    return table(("H", "episodes N [95%]", "C", "best learner"), rows)
+    name = result.quantity_unit if result.criterion == "pac" else result.quantity
+    headers = [f"{name} {result.symbol} [95%]", *(["C"] if result.yardstick else [])]
+    return table((result.axis_label, *headers, "best learner"), rows)
 
 
 def _learners(result: Measurement) -> Table:
     rows = []
     for label, learner in result.learners.items():
         last = [row for row in result.horizons if label in row.learners][-1]
-        at_top = f"{wording.complexity(last.learners[label], False)} at {power_text(last.horizon)}"
+        at_top = f"{wording.complexity(last.learners[label], False)} at {power_text(last.position)}"
         if (run := last.learners[label]).stopping_time is not None:
             at_top += f"; {run.stopped:.0%} stop, at {wording.amount(run.stopping_time)}"
             at_top += f", {run.error_rate:.0%} wrong"
         rows.append((label, learner.role, str(learner.exponent), at_top))
-    return table(("learner", "role", "exponent [95%]", "N"), rows)
+    return table(("learner", "role", "exponent [95%]", result.symbol), rows)

@@ -1,6 +1,7 @@
 """Phrases that the terminal summary and the report share."""
 
-from lbsearch.measurement.result import Complexity, SearchSummary
+from lbsearch.limits import power_text
+from lbsearch.measurement.result import Complexity, Measurement, SearchSummary
 
 
 def amount(number: float) -> str:
@@ -14,6 +15,15 @@ def complexity(value: Complexity, with_interval: bool = True) -> str:
         return f"> {amount(value.complexity)}"
     interval = f" [{amount(value.low)}, {amount(value.high)}]" * with_interval
     return amount(value.complexity) + interval
+
+
+def formulation(result: Measurement) -> str:
+    """Such as: discounted, online: regret in 2^30 steps, along H."""
+    first = result.horizons[0]
+    budget = f" {power_text(first.budget)}" if first.budget and result.axis != "budget" else ""
+    unit = f"{budget} {result.unit if first.budget else result.quantity_unit}"
+    fixed = "" if result.axis == "horizon" else f" at H = {power_text(first.horizon)}"
+    return f"{result.setting}, {result.access}: {result.quantity} in{unit}, along {result.axis_label}{fixed}"
 
 
 def search_sentences(search: SearchSummary) -> list[str]:

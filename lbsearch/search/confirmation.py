@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from lbsearch.measurement.conclusion import conclude
 from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.growth import yardstick
 from lbsearch.measurement.measuring import PLAYOFF, run
 from lbsearch.measurement.problem import Problem
 from lbsearch.measurement.result import Measurement, SearchSummary
@@ -66,9 +65,7 @@ def _play_off(
         experiment = replace(
             experiment, replicates=max(replicates // 2, min(replicates, study.search.replicates))
         )
-        candidates.append(
-            Candidate(number, experiment, yardstick(first.states, first.actions, experiment.delta))
-        )
+        candidates.append(Candidate(number, experiment, experiment.yardstick(first.states, first.actions)))
     progress("finalists", 0, len(candidates), "")
     for summary in evaluate(candidates, OBJECTIVES[study.file.objective], PLAYOFF, tasks):
         confirmed[summary.number] = summary.objective or 0

@@ -17,7 +17,7 @@ class Objective:
 
 
 def _hardness(top: Reading, yardstick: float) -> float:
-    return math.log(top.coefficient[0] / yardstick)
+    return math.log(top.coefficient[0] / yardstick) if yardstick else math.inf
 
 
 def _guarded_exponent(growth: Growth, yardstick: float) -> float:

@@ -15,7 +15,6 @@ from typing import Any
 import optuna
 
 from lbsearch.errors import Infeasible, InputError
-from lbsearch.measurement.growth import yardstick
 from lbsearch.measurement.measuring import SEARCHING
 from lbsearch.measurement.result import TrialSummary
 from lbsearch.measurement.workers import Progress, Tasks
@@ -100,7 +99,7 @@ class Search:
         except Infeasible as error:
             parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
             return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=error.reason)
-        stick = yardstick(first.states, first.actions, study.search.delta)
+        stick = study.search.yardstick(first.states, first.actions)
         return Candidate(number, replace(study.search, family=family), stick)
 
     def _record(self, trial: optuna.Trial, finished: Finished) -> None:

@@ -10,6 +10,7 @@ from lbsearch.measurement.options import Options
 from lbsearch.measurement.portfolio import Entry
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
+from lbsearch.plugin.formulation import AXES
 from lbsearch.plugin.registry import Registry
 from lbsearch.search.objectives import OBJECTIVES
 from lbsearch.search.samplers import make_sampler
@@ -32,10 +33,18 @@ class Study:
         make_sampler(file.sampler, file.seed)
         space = Space.of(family, file.parameters)
         search = Experiment.of(space.family, file, registry)
-        if len(search.horizons) < 2 and file.objective != "hardness":
-            raise InputError("horizons has one entry, but a slope needs two or more")
-        horizons = (*search.horizons, *_held_out(file, search))
-        confirmation = replace(search, horizons=horizons, replicates=file.confirm.replicates)
+        axis = search.formulation.axis
+        key, other = ("horizons", "values") if axis == "horizon" else ("values", "horizons")
+        if len(search.ladder) < 2 and file.objective != "hardness":
+            raise InputError(f"{key} has one entry, but a slope needs two or more")
+        if getattr(file.confirm, other) is not None:
+            raise InputError(f"confirm.{other} is given, but the axis is {axis}; use confirm.{key}")
+        if axis not in AXES:
+            space = replace(space, ranges={name: r for name, r in space.ranges.items() if name != axis})
+        held_out = _held_out(file, search) if axis == "horizon" else _held_out_values(file, search)
+        confirmation = replace(search, replicates=file.confirm.replicates).with_ladder(
+            [*search.ladder, *held_out]
+        )
         if "replicates" not in file.confirm.model_fields_set:
             confirmation = confirmation.with_enough_replicates()
         search.check_learners()
@@ -43,11 +52,14 @@ class Study:
         listed = any(entry.role == "informed" or entry.label == "informed" for entry in search.entries)
         wanted = file.confirm.informed and not listed
         informed = Entry("informed", registry.learner("informed"), False) if wanted else None
+        if informed and search.formulation.misfit(informed.learner, space.family):
+            informed = None
         return cls(file, space, search, confirmation, informed)
 
     @property
-    def held_out(self) -> tuple[int, ...]:
-        return self.confirmation.horizons[len(self.search.horizons) :]
+    def held_out(self) -> list[float]:
+        """The positions on the axis that the search never sees."""
+        return self.confirmation.positions[len(self.search.ladder) :]
 
     def identity(self) -> dict[str, Any]:
         """The settings that fix every trial. More trials extend a study, so their number is not here."""
@@ -56,6 +68,18 @@ class Study:
         own = {key: getattr(self.file, key) for key in ("objective", "sampler", "prune", "round_size")}
         confirm = self.file.confirm.model_dump() | {"horizons": self.held_out}
         return fields.recorded(identity | own | {"confirm": confirm})
+
+
+def _held_out_values(file: StudyFile, search: Experiment) -> list[Any]:
+    """Those of the study, else one more rung of epsilon or the budget. A parameter's next is not guessed."""
+    *lower, top = search.ladder
+    if (given := file.confirm.values) is None:
+        further = {"epsilon": top / 2, "budget": top * 4}.get(search.formulation.axis)
+        return [further] if further and lower else []
+    for value in given:
+        if search.position(value) <= search.position(top):
+            raise InputError(f"confirm.values has {value}, but must lie beyond the search's last, {top}")
+    return given
 
 
 def _held_out(file: StudyFile, search: Experiment) -> list[int]:

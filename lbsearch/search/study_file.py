@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, StrictBool
 
 from lbsearch.errors import InputError
 from lbsearch.limits import MAX_REPLICATES
-from lbsearch.measurement.options import Horizons, Items, Options, Replicates, Section, count, listed
+from lbsearch.measurement.options import Horizons, Items, Options, Replicates, Section, Values, count, listed
 
 MAX_TRIALS = 10**6
 
@@ -17,6 +17,7 @@ Names = Annotated[list[str], BeforeValidator(listed)]
 
 class Confirm(Section):
     horizons: Horizons | None = None  # held out from the search
+    values: Values | None = None  # the same, along another axis
     replicates: Annotated[int, count("replicates", 2, MAX_REPLICATES)] = 256
     finalists: Annotated[int, count("finalists", 1, 64)] = 2  # the steepest trial joins them
     informed: StrictBool = True

@@ -10,7 +10,6 @@ from lbsearch.measurement.growth import Growth
 from lbsearch.measurement.replicate import Seeds
 from lbsearch.measurement.result import TrialSummary
 from lbsearch.measurement.workers import Tasks
-from lbsearch.plugin import fields
 from lbsearch.search.objectives import Objective
 
 
@@ -21,7 +20,7 @@ class Candidate:
     number: int
     experiment: Experiment
     yardstick: float
-    readings: dict[int, Reading] = field(default_factory=dict)
+    readings: dict[float, Reading] = field(default_factory=dict)
 
 
 def evaluate(
@@ -34,23 +33,23 @@ def evaluate(
         experiment = candidate.experiment
         seeds = Seeds(experiment.seed, (stage, candidate.number), experiment.replicates)
         for point in reversed(experiment.points[part]):
-            tasks.add((candidate, point.horizon), race, point, experiment.contenders, seeds)
+            tasks.add((candidate, point.position), race, point, experiment.contenders, seeds)
 
     for candidate in candidates:
         start(candidate, slice(-1, None) if top_first else slice(None))
-    for (candidate, horizon), (_, reading) in tasks:
-        candidate.readings[horizon], horizons = reading, candidate.experiment.horizons
+    for (candidate, position), (_, reading) in tasks:
+        candidate.readings[position], positions = reading, candidate.experiment.positions
         summary = TrialSummary(
             number=candidate.number,
             state="complete",
-            parameters=fields.recorded(fields.values(candidate.experiment.family)),
+            parameters=candidate.experiment.parameters,
             censored=any(reading.limit for reading in candidate.readings.values()),
         )
-        if len(candidate.readings) == len(horizons):
-            growth = Growth(horizons, [candidate.readings[h] for h in horizons])
+        if len(candidate.readings) == len(positions):
+            growth = Growth(positions, [candidate.readings[x] for x in positions])
             value, slope = objective.value(growth, candidate.yardstick), growth.complexity_slope()[0]
             yield summary.model_copy(update={"objective": float(value), "slope": float(slope)})
-        elif top_first and objective.ceiling and horizon == horizons[-1]:
+        elif top_first and objective.ceiling and position == positions[-1]:
             ceiling = float(objective.ceiling(reading, candidate.yardstick))
             if ceiling < bar and not reading.limit:
                 yield summary.model_copy(update={"state": "pruned", "objective": ceiling})

@@ -13,6 +13,13 @@ from lbsearch.cli import options
     "--learner", "learners", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Replaces the defaults."
 )
 @click.option("--compare", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Shown, but never the best.")
+@click.option("--setting", metavar="episodic|discounted|average", help="[default: the family's]")
+@click.option("--criterion", metavar="pac|mistakes|regret", help="[default: the family's]")
+@click.option("--access", metavar="online|generative", help="[default: the family's]")
+@click.option("--unit", metavar="episodes|steps", help="[default: episodes, where they are played]")
+@click.option("--axis", metavar="horizon|epsilon|budget|PARAMETER", help="[default: horizon]")
+@click.option("--values", metavar="2,4,8", help="Where to measure, on an axis other than the horizon.")
+@click.option("--budget", metavar="N", help="The episodes or steps at which regret is measured.")
 @options.epsilon
 @options.delta
 @click.option("--replicates", metavar="R", help="[default: 128]")
@@ -24,7 +31,7 @@ from lbsearch.cli import options
 @options.plugins
 @options.as_json
 def command(settings: tuple[str, ...], learners: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Measure the sample complexity N(H) of one family.
+    """Measure the sample complexity N(H) of one family, or its mistakes or regret.
 
     FAMILY is a name, or a study's folder for its winner. `--set gap=0.1,0.2` sweeps, with shared seeds; a
     tuple goes in brackets.

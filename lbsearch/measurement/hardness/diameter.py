@@ -21,20 +21,28 @@ def diameter(mdp: MDP) -> float:
     """
     if len(mdp.phases) > 1:
         raise Undefined("a stage-dependent MDP has no diameter")
-    state, _, _, next_state, _ = mdp.entries()
-    graph = sparse.csr_array((np.ones(state.size), (state, next_state)), (mdp.states,) * 2)
-    if csgraph.connected_components(graph, connection="strong")[0] > 1:
+    if not communicates(mdp):
         return math.inf
     if mdp.states > MAX_DIAMETER_STATES:
         raise TooLarge(f"{mdp.states} states are past the diameter's limit of {MAX_DIAMETER_STATES}")
     moves = mdp.transitions * (1 - np.eye(mdp.states))[:, None, :]
-    hops = csgraph.shortest_path(graph, unweighted=True)
+    hops = csgraph.shortest_path(_graph(mdp), unweighted=True)
     longest = 0.0
     for target in range(mdp.states):
         nearer = hops[None, :, target] < hops[:, None, target]
         rule = (moves * nearer[:, None, :]).sum(axis=2).argmax(axis=1)  # sure to arrive
         longest = max(longest, _hitting_times(moves, target, rule).max())
     return float(longest)
+
+
+def communicates(mdp: MDP) -> bool:
+    """Whether every state can reach every other."""
+    return csgraph.connected_components(_graph(mdp), connection="strong")[0] == 1
+
+
+def _graph(mdp: MDP) -> sparse.csr_array:
+    state, _, _, next_state, _ = mdp.entries()
+    return sparse.csr_array((np.ones(state.size), (state, next_state)), (mdp.states,) * 2)
 
 
 def _hitting_times(moves: Floats, target: int, rule: Ints) -> Floats:
