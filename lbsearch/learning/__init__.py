@@ -7,9 +7,12 @@ A compiled learner passes `env.arena` and a `stream(rng)` into its kernel, which
 from lbsearch.engine.compiling import kernel, routine, vector_routine
 from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, stream, uniform
 from lbsearch.engine.evaluation import plan_value, plan_values
+from lbsearch.learning.confidence import Confidence, Observed, l1_ball, optimistic_phases
+from lbsearch.learning.continuing import best_rule, dense_model, recommend_rule, sampled_model, travel_until
 from lbsearch.learning.decision_problem import Decisions, decisions
 from lbsearch.learning.instances import Instances
 from lbsearch.learning.likelihood import Contrasts, contrasts, log_likelihoods
+from lbsearch.learning.linear import Regression, g_optimal_design, tally_outcomes
 from lbsearch.learning.lookahead import random_argmax, sample_sizes, undecided_plan, walk_window
 from lbsearch.learning.models import empirical_model, optimistic_model, posterior_model
 from lbsearch.learning.planning import batch_size, plan, recommend
@@ -18,34 +21,43 @@ from lbsearch.learning.rounds import PolicyClass, eliminate, policy_class, switc
 from lbsearch.learning.separation import distance, overlap, separating_plan
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 from lbsearch.plugin.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
+from lbsearch.plugin.unending import query, travel
 
 __all__ = [
     "Arena",
+    "Confidence",
     "Contrasts",
     "Decisions",
     "Floats",
     "Instances",
     "Ints",
+    "Observed",
     "Plan",
     "PolicyClass",
+    "Regression",
     "Stream",
     "Table",
     "Tally",
     "batch_size",
     "begin_episode",
+    "best_rule",
     "categorical",
     "contrasts",
     "decisions",
+    "dense_model",
     "distance",
     "eliminate",
     "empirical_model",
+    "g_optimal_design",
     "gamma",
     "integer",
     "kernel",
+    "l1_ball",
     "log_likelihoods",
     "new_plan",
     "normal",
     "optimistic_model",
+    "optimistic_phases",
     "overlap",
     "plan",
     "plan_value",
@@ -53,11 +65,14 @@ __all__ = [
     "play",
     "policy_class",
     "posterior_model",
+    "query",
     "random_argmax",
     "random_plan",
     "recommend",
+    "recommend_rule",
     "routine",
     "sample_sizes",
+    "sampled_model",
     "separating_plan",
     "spent",
     "stream",
@@ -65,6 +80,9 @@ __all__ = [
     "switching_plan",
     "take_step",
     "tally",
+    "tally_outcomes",
+    "travel",
+    "travel_until",
     "undecided_plan",
     "uniform",
     "uniform_plan",

@@ -26,15 +26,22 @@ def switch_grid(env: Environment, intervals: int) -> list[int]:
     return sorted((evenly | set(accumulate(env.phases))) - {0, env.horizon})
 
 
-def policy_class(env: Environment, rng: np.random.Generator, grid: list[int], limit: int) -> PolicyClass:
+def policy_class(
+    env: Environment,
+    rng: np.random.Generator,
+    grid: list[int],
+    limit: int,
+    shape: tuple[int, int] | None = None,
+) -> PolicyClass:
     """The stationary policies, and their pairs with a switch on the grid, in random order.
 
-    A class of more than `limit` is sampled.
+    A class of more than `limit` is sampled. `shape` stands in for the environment's states and actions.
     """
-    if env.states * math.log(env.actions) > math.log(limit / 2 if grid else limit) + 1e-9:
-        rules = rng.integers(env.actions, size=(limit, 2, env.states))
+    states, actions = shape or (env.states, env.actions)
+    if states * math.log(actions) > math.log(limit / 2 if grid else limit) + 1e-9:
+        rules = rng.integers(actions, size=(limit, 2, states))
         return PolicyClass(rules, rng.choice([0, *grid], limit) * (np.arange(limit) % 2))
-    stationary = np.array(list(product(range(env.actions), repeat=env.states)))
+    stationary = np.array(list(product(range(actions), repeat=states)))
     size = len(stationary)
     switching = size * (size - 1) * len(grid)
     chosen = rng.choice(switching, min(switching, limit - size), replace=False)

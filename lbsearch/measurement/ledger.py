@@ -9,7 +9,7 @@ from bisect import bisect_right
 import numpy as np
 
 from lbsearch.engine.chains import action_range, action_weight
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.continuing import MAIN, rule_values
 from lbsearch.engine.evaluation import plan_value
 from lbsearch.engine.planning import solve_stationary
@@ -88,6 +88,6 @@ def _step_losses(
     return sums[:, : used + 1]
 
 
-@kernel
+@routine
 def _loss(gap: float, threshold: float) -> float:
-    return max(gap, 0.0) if threshold == REGRET else float(gap > threshold)
+    return max(gap, 0.0) if threshold == REGRET else 1.0 * (gap > threshold)

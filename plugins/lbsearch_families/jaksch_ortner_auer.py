@@ -30,10 +30,15 @@ class JakschOrtnerAuer(lb.Family):
         return self.actions
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
-        swap = self.rate / horizon
-        leave = [swap * (1 + self.margin * self.epsilon * (a == index)) for a in range(self.actions)]
-        if max(leave) > 1:
-            raise lb.Infeasible("the hidden action's probability exceeds 1; lower the rate")
-        bad = [[(1 - p, BAD, 0), (p, GOOD, 0)] for p in leave]
-        good = [[(1 - swap, GOOD, 1 / horizon), (swap, BAD, 1 / horizon)]] * self.actions
-        return lb.MDP.from_outcomes([bad, good], horizon, start=BAD)
+        swap, lift = self.rate / horizon, self.margin * self.epsilon
+        return lazy_pair(self.actions, index, swap, lift, 1 / horizon, horizon)
+
+
+def lazy_pair(actions: int, hidden: int, swap: float, lift: float, pay: float, horizon: int) -> lb.MDP:
+    """Two states that swap with probability `swap`, or from the bad one by swap (1 + lift) under `hidden`."""
+    leave = [swap * (1 + lift * (a == hidden)) for a in range(actions)]
+    if max(leave) > 1:
+        raise lb.Infeasible("the hidden action's probability exceeds 1; lower the rate or the margin")
+    bad = [[(1 - p, BAD, 0), (p, GOOD, 0)] for p in leave]
+    good = [[(1 - swap, GOOD, pay), (swap, BAD, pay)]] * actions
+    return lb.MDP.from_outcomes([bad, good], horizon, start=BAD)

@@ -33,7 +33,20 @@ class CellMeans:
         return self._means[tuple(inputs.T)]
 
 
-REGRESSORS: dict[str, Callable[[lb.Environment], Regressor]] = {"tabular": CellMeans}
+class LeastSquares:
+    """Linear in the family's features."""
+
+    def __init__(self, env: lb.Environment):
+        self._features = env.features
+
+    def fit(self, inputs: Ints, targets: Floats) -> None:
+        self._weights = np.linalg.lstsq(self._features[tuple(inputs.T)], targets)[0]
+
+    def predict(self, inputs: Ints) -> Floats:
+        return self._features[tuple(inputs.T)] @ self._weights
+
+
+REGRESSORS: dict[str, Callable[[lb.Environment], Regressor]] = {"tabular": CellMeans, "linear": LeastSquares}
 
 
 @dataclass(frozen=True)
@@ -41,9 +54,9 @@ class Sqirl(lb.Learner):
     """Shallow Q-iteration via reinforcement learning (Laidlaw, Zhu, Russell and Dragan 2024).
 
     At each step it plays m episodes that act uniformly from there on, fits k rounds of Q-iteration to them,
-    and commits to the greedy rule. A pass takes H m episodes. `regressor` is a name, or an object with `fit`
-    and `predict`. It departs from the paper, unless `published`, by starting again with twice the m after
-    each pass.
+    and commits to the greedy rule. A pass takes H m episodes. `regressor` is "tabular", "linear" in the
+    family's features, or an object with `fit` and `predict`. It departs from the paper, unless `published`,
+    by starting again with twice the m after each pass.
     """
 
     name = "sqirl"
@@ -62,6 +75,8 @@ class Sqirl(lb.Learner):
                 f"regressor is {given!r}, but must be one of {list(REGRESSORS)}, or an object with `fit` and "
                 "`predict`"
             )
+        if given == "linear":
+            object.__setattr__(self, "needs", ("features",))
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         given = self.regressor

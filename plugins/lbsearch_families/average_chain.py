@@ -1,0 +1,43 @@
+import math
+from dataclasses import dataclass
+
+import lbsearch as lb
+from lbsearch_families.jaksch_ortner_auer import lazy_pair
+
+
+@dataclass(frozen=True)
+class AverageChain(lb.Family):
+    """The lazy chain of diameter H, for average reward. Known exponent: 1/2 in regret, 1 in queries.
+
+    The good state pays 1 a step, and the bad one nothing. Each moves to the other with probability 1/H. One
+    hidden action leaves the bad state with probability (1 + x) / H, which raises the gain by about x / 4
+    (Jaksch, Ortner and Auer 2010). For regret, x is `margin` x sqrt(A H / budget); the paper's margin is 1/5.
+    For the other criteria set `tuned_to` to epsilon, and x is 4 x `margin` x epsilon.
+    """
+
+    name = "average-chain"
+    formulation = {"setting": "average", "criterion": "regret", "budget": 2**32}
+    horizons = (16, 256, 2**12, 2**16)
+    held_out = (2**18, 2**20)
+
+    actions: int = 2
+    margin: float = lb.parameter(4.0, low=0.2, high=32.0, log=True)
+    tuned_to: str = "budget"
+    epsilon: float = 0.02
+    budget: int = 2**32
+
+    def __post_init__(self) -> None:
+        lb.whole("actions", self.actions, low=2, high=4096)
+        if self.tuned_to not in ("budget", "epsilon"):
+            raise lb.InputError(f"tuned_to is {self.tuned_to!r}, but must be 'budget' or 'epsilon'")
+
+    def size(self, horizon: int) -> int:
+        return self.actions
+
+    def instance(self, horizon: int, index: int) -> lb.MDP:
+        unit = (
+            4 * self.epsilon
+            if self.tuned_to == "epsilon"
+            else math.sqrt(self.actions * horizon / self.budget)
+        )
+        return lazy_pair(self.actions, index, 1 / horizon, self.margin * unit, 1.0, horizon)

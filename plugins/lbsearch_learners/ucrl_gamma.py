@@ -1,0 +1,53 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+
+
+@dataclass(frozen=True)
+class UcrlGamma(lb.Learner):
+    """Optimism in Bernstein intervals on each probability, under a discount (Lattimore and Hutter 2012).
+
+    A phase ends, after a delay of about H ln H steps, when a count has doubled and grown by a least amount.
+    It is a variant: the paper knows the rewards, and allows two next states. Here the mean reward has the
+    same interval as a probability, and the constants were not checked against the paper.
+    """
+
+    name = "ucrl-gamma"
+    settings = ("discounted",)
+    scale: float = lb.parameter(0.5, low=1e-6, high=100.0)  # multiplies the intervals' width
+    patience: float = lb.parameter(
+        1e-6, low=1e-12, high=1.0
+    )  # multiplies m, the visits that make a pair known
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        states, horizon, span = env.states, env.horizon, env.reward_bound - env.reward_floor or 1.0
+        ratio = max(horizon * span / env.epsilon, math.e)  # 1 / (epsilon (1 - gamma))
+        least_weight = 1 / (4 * states * ratio)
+        updates = 2 * states * env.actions * math.log2(max(states, 2)) * math.log2(horizon / least_weight)
+        log_term = math.log(2 * updates / env.delta)
+        logs = math.log(math.log(max(horizon, 16))) ** 2 * math.log(states * ratio) * math.log(ratio)
+        known = self.patience * 1280 * log_term * ratio**2 * logs
+
+        def confidence(seen: learning.Observed) -> learning.Confidence:
+            n = seen.visits
+            share = self.scale**2 * log_term / np.maximum(n, 1e-9)
+            mean = (seen.rewards - env.reward_floor) / span
+            rewards = env.reward_floor + span * _highest(np.clip(mean, 0, 1), share)
+            lower, upper = 1 - _highest(1 - seen.law, share[:, None]), _highest(seen.law, share[:, None])
+            targets = n + np.maximum(n, max(known * least_weight, 1))
+            targets[n >= states * known * horizon] = np.inf
+            return learning.Confidence(rewards, lower, upper, np.full(n.size, 2.0), targets)
+
+        return learning.optimistic_phases(env, confidence, math.ceil(horizon * math.log(8 * states * ratio)))
+
+
+def _highest(observed: learning.Floats, share: learning.Floats) -> learning.Floats:
+    """The largest p with p - observed <= min(sqrt(2 share p (1 - p)) + 2 share / 3, sqrt(share / 2))."""
+    q = np.clip(observed + 2 * share / 3, 0, 1)
+    bernstein = (q + share + np.sqrt(share * (2 * q * (1 - q) + share))) / (1 + 2 * share)
+    return np.minimum(bernstein, observed + np.sqrt(share / 2))
