@@ -31,7 +31,7 @@ class Sure(lb.Family):
 
 @dataclass(frozen=True)
 class Scripted(lb.Learner):
-    """Finds the good arm at once, but recommends it only from a log-normal budget on, median `scale` H^`power`."""
+    """Finds the good arm at once, but names it only from a log-normal budget, median `scale` H^`power`."""
 
     name = "scripted"
     scale: float = 100.0
