@@ -34,7 +34,7 @@ def induct(table: Table, absolute: float, relative: float, certify: bool) -> tup
     scratch = Scratch(
         Plan(table.ends, np.empty((1, size), np.int16), no_weights),
         np.empty((4, size)),
-        np.empty((3, cells)),
+        np.empty((2, cells)),
         np.empty((levels, size)),
         np.empty((levels, size, size)),
         np.empty((levels, cells)),
@@ -46,8 +46,8 @@ def induct(table: Table, absolute: float, relative: float, certify: bool) -> tup
     end, count, error = table.ends[-1], 0, 0.0
     while end > 0 and error < math.inf:
         found = _copy_segments(found, count, 2 * count + 16, False)
-        end, count, added = _fill(table, scratch, found, end, count, absolute, relative, certify)
-        error += added if count * size <= MAX_POLICY_ENTRIES else math.inf
+        end, count, error = _fill(table, scratch, found, end, count, error, absolute, relative, certify)
+        error = error if count * size <= MAX_POLICY_ENTRIES else math.inf
     return _copy_segments(found, count, count, True), scratch.vectors[VALUES], error
 
 
@@ -70,12 +70,13 @@ def _fill(
     found: Plan,
     end: int,
     count: int,
+    error: float,
     absolute: float,
     relative: float,
     certify: bool,
 ) -> tuple[int, int, float]:
     """Go back from step `end` until the episode is done or `found` is full. Returns end, count and error."""
-    size, horizon, error, scale = table.states, table.ends[-1], 0.0, 0.0
+    size, horizon, scale = table.states, table.ends[-1], 0.0
     values, gain, drift = scratch.vectors[VALUES], scratch.vectors[GAIN], scratch.vectors[DRIFT]
     levels = scratch.gains.shape[0]
     for phase in range(locate(table.ends, end - 1), -1, -1):
@@ -89,7 +90,7 @@ def _fill(
             left, slack = end - first, (absolute + relative * scale) / (2 * horizon)
             if not certify and left > 256:
                 slack *= 1.5 ** min(max(count - table.ends.size - 4 * size - 16, 0), 200.0)
-            changed, bound = _improve(table, phase, scratch, slack / 2)
+            changed, added = _improve(table, phase, scratch, slack / 2)
             if changed or count == 0:
                 found.ends[count] = end
                 for s in range(size):
@@ -97,12 +98,13 @@ def _fill(
                 count, steady, waited, scratch.ready[0] = count + 1, 0, 0, 0
             length = 1
             if levels and waited >= patience and left >= max(SHORTEST_JUMP, patience * top_level(left) // 2):
-                length, longer = jump(table, phase, scratch, left, slack, certify)
-                bound, waited = max(bound, longer), waited if length > patience else 0
+                credit = max(slack * horizon - error, 0.0) / 256  # of the half that the slack leaves
+                length, later = jump(table, phase, scratch, left, slack, credit, certify)
+                added, waited = added + later, waited if length > patience else 0
             for s in range(size):
                 values[s] += gain[s]
                 scale = max(scale, abs(values[s]))
-            end, error = end - length, error + length * bound + ROUNDING * scale
+            end, error = end - length, error + added + ROUNDING * scale
             rounds, waited = rounds + 1, waited + 1
             if left < 4:
                 continue
@@ -113,7 +115,7 @@ def _fill(
             for s in range(size):
                 drift[s] = gain[s] + (drift[s] if period else 0.0)
                 lowest, highest = min(lowest, drift[s]), max(highest, drift[s])
-            steady, period, period_error = steady + 1, period + length, period_error + length * bound
+            steady, period, period_error = steady + 1, period + length, period_error + added
             cycles = (end - first) // period
             if cycles and cycles * (highest - lowest) <= 1e-12 * (scale + cycles * abs(highest)):
                 for s in range(size):
