@@ -72,7 +72,7 @@ def travel_until(arena: Arena, plan: Plan, targets: Floats, began: int, until: i
     """Follow a deterministic plan until one of its cells has `targets[cell]` visits in all, or until the
     budget `until`. Returns whether a target was met.
 
-    The counts are looked at between jumps, so a phase may overrun by a quarter of its steps since `began`.
+    The counts are looked at between jumps, so a phase may overrun by half of its steps since `began`.
     """
     while True:
         visits, short = tally(arena).visits, np.inf
@@ -81,5 +81,5 @@ def travel_until(arena: Arena, plan: Plan, targets: Floats, began: int, until: i
             short = min(short, targets[cell] - visits[cell])
         if short <= 0 or spent(arena) >= until:
             return short <= 0
-        steps = max(int(min(np.ceil(short), until)), (spent(arena) - began) // 4)
+        steps = max(int(min(np.ceil(short), until)), (spent(arena) - began) // 2)
         travel(arena, plan, min(steps, until - spent(arena)))

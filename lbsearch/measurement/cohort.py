@@ -22,7 +22,7 @@ from lbsearch.plugin.base import Learner
 from lbsearch.plugin.checkpoints import CHECKPOINTS
 
 RUN_ON = 4  # runs go on to this many times N; stopping at the crossing would bias ln N by -0.3
-STILL = 1.5  # mistakes have ended once RUN_ON times the budget multiplies them by no more than this
+STILL = (2, 3)  # mistakes have died down if RUN_ON times the budget multiplies their median and M by no more
 WARM_UP = 4  # and the budget is this many episodes, or this many times H steps
 NO_REGRET = 1e-9  # of epsilon; a regret of 0 has no logarithm
 
@@ -146,18 +146,18 @@ class MistakeCohort(Cohort):
     """The count of plays that are not epsilon-optimal, which all but a share delta of the runs stay within.
 
     It is taken at RUN_ON times the first budget at which the recommendations have settled, and after which
-    the count has all but stopped. Both tests look at ratios alone, so neither adds a power of H.
+    the count grows slowly. Both tests look at ratios alone, so neither adds a power of H.
     """
 
     @property
     def floor(self) -> float:
-        return self._count(self._far)
+        return self._counts(self._far)[1]
 
     def advance(self) -> None:
         super().advance()
         if self.settled:
             warm_up = WARM_UP * self._problem.point.formulation.ticks_per_episode(self._problem.horizon)
-            growing = self._count(self._far) > STILL * self._count(self.checkpoint)
+            growing = (self._counts(self._far) > STILL * self._counts(self.checkpoint)).any()
             if growing or CHECKPOINTS[self.checkpoint] < warm_up or self._far > self._last:
                 self.checkpoint += 1
                 self.settled, self.exhausted = False, self._far > self._last
@@ -167,8 +167,10 @@ class MistakeCohort(Cohort):
         counts = upper_quantile(losses, self._allowed, self._weights(bootstrap))
         return self._loss_reading(counts, self._unit, losses, bootstrap)
 
-    def _count(self, checkpoint: int) -> float:
-        return upper_quantile(self._losses(checkpoint), self._allowed, None)[0] * self._unit
+    def _counts(self, checkpoint: int) -> Floats:
+        """The median, and M. M alone is too rough a test: one late batch of a bad policy can double it."""
+        losses = self._losses(checkpoint) * self._unit
+        return np.append(np.median(losses), upper_quantile(losses, self._allowed, None))
 
 
 class RegretCohort(Cohort):

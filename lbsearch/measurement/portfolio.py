@@ -56,7 +56,10 @@ def default_learners(formulation: Formulation, family: Family) -> tuple[str, ...
     if formulation.access == "generative":
         return ("plug-in",)
     if formulation.continuing:
-        return ("continuing-psrl", "mbie" if formulation.setting == "discounted" else "ucrl2")
+        return (
+            "continuing-psrl",
+            *(("mbie", "ucrl-gamma") if formulation.setting == "discounted" else ("ucrl2",)),
+        )
     if formulation.criterion != "pac":  # the others explore without regard to what it costs
         return ("posterior-sampling", "optimistic")
     return DEFAULT_LEARNERS + ("linear-elimination",) * has_features(family)

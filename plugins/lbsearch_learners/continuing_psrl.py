@@ -7,6 +7,8 @@ import lbsearch as lb
 from lbsearch import learning
 from lbsearch.learning import Arena, Stream, kernel
 
+PACE = 4.0  # with few draws, an action that began badly is never drawn as the best again
+
 
 @dataclass(frozen=True)
 class ContinuingPsrl(lb.Learner):
@@ -35,5 +37,5 @@ def _explore(arena: Arena, rng: Stream, until: int, discount: float, prior: floa
         for cell in range(targets.size):
             targets[cell] = max(2 * seen.visits[cell], 1)
         model = learning.sampled_model(rng, seen, arena.reward_floor, arena.reward_bound, prior)
-        end = began + learning.batch_size(arena, until, 1.0)
+        end = began + learning.batch_size(arena, until, PACE)
         learning.travel_until(arena, learning.best_rule(arena, model, discount), targets, began, end)

@@ -18,7 +18,7 @@ class Mbie(lb.Learner):
 
     name = "mbie"
     settings = ("discounted",)
-    scale: float = lb.parameter(0.5, low=1e-6, high=100.0)  # multiplies the sets' width
+    scale: float = lb.parameter(1.0, low=1e-6, high=100.0)  # multiplies the sets' width
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         log_term = math.log(2 * env.states * env.actions / env.delta)

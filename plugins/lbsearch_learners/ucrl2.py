@@ -13,7 +13,7 @@ class Ucrl2(lb.Learner):
     """Optimism in L1 balls, for average reward (Jaksch, Ortner and Auer 2010).
 
     A phase ends when a count has doubled. At `scale` = 1 the sets are the paper's. It departs from the paper
-    in planning exactly, and in that a phase may overrun by a quarter, since it is crossed in jumps.
+    in planning exactly, and in that a phase may overrun by half, since it is crossed in jumps.
     """
 
     name = "ucrl2"

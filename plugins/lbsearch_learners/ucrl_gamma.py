@@ -19,7 +19,7 @@ class UcrlGamma(lb.Learner):
 
     name = "ucrl-gamma"
     settings = ("discounted",)
-    scale: float = lb.parameter(0.5, low=1e-6, high=100.0)  # multiplies the intervals' width
+    scale: float = lb.parameter(1.0, low=1e-6, high=100.0)  # multiplies the intervals' width
     patience: float = lb.parameter(
         1e-6, low=1e-12, high=1.0
     )  # multiplies m, the visits that make a pair known
