@@ -1,7 +1,10 @@
 """Run an experiment: pick the best learner on seeds of its own, then measure every learner."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from lbsearch.measurement.audit import Facts
 from lbsearch.measurement.cohort import Reading, follow, race
@@ -12,6 +15,7 @@ from lbsearch.measurement.workers import Progress, Tasks, silent
 from lbsearch.plugin.base import Learner
 
 OUTRUN = 8  # a contender is dropped once it needs this many times the best
+OVERRULE = 2  # a picked learner that needs this many times another is not the best
 PICKING, MEASURING, SEARCHING, PLAYOFF = range(4)  # stages, whose seeds are independent
 
 
@@ -38,29 +42,45 @@ def run(
     entries = {h: [e for e in experiment.entries if e.learner.max_horizon >= h] for h in experiment.horizons}
     done, total = 0, sum(len(entries[rung.point.horizon]) for rung in rungs)
 
-    def start(rung: Rung, best: str, give_up: float) -> None:
-        rung.best = best
+    def start(rung: Rung, labels: Collection[str], give_up: float = math.inf) -> None:
         for entry in entries[rung.point.horizon]:
-            limit = give_up if entry.contends and entry.label != best else math.inf
-            tasks.add(
-                (rung, entry.label), _measure, rung.point, entry.learner, seeds, limit, entry.label == best
-            )
+            if entry.label in labels:
+                picked = entry.label == rung.best
+                tasks.add((rung, entry.label), _measure, rung.point, entry.learner, seeds, give_up, picked)
+
+    def pick(rung: Rung, best: str) -> None:
+        rung.best = best
+        start(rung, [best, *(entry.label for entry in experiment.entries if not entry.contends)])
 
     progress(stage, done, total, "")
     for rung in reversed(rungs):  # the longest tasks first
         if len(contenders) > 1:
             tasks.add((rung, None), race, rung.point, contenders, picking)
         else:
-            start(rung, next(iter(contenders)), math.inf)
+            pick(rung, next(iter(contenders)))
     for (rung, label), found in tasks:
         if label is None:
-            best, reading = found
-            start(rung, best, OUTRUN * reading.complexity[0])
-        else:
-            rung.readings[label], facts, rung.instances = found
-            rung.facts += facts
-            progress(stage, done := done + 1, total, "")
+            pick(rung, found[0])
+            continue
+        rung.readings[label], facts, rung.instances = found
+        rung.facts += facts
+        progress(stage, done := done + 1, total, "")
+        if label == rung.best:
+            start(rung, contenders.keys() - {label}, OUTRUN * rung.readings[label].complexity[0])
+    for rung in rungs:
+        rung.best = _overruled(rung, contenders)
     return rungs
+
+
+def _overruled(rung: Rung, contenders: Collection[str]) -> str:
+    """The picked learner, unless another is surely better. Where a learner fails for good in about a share
+    delta of its runs, its N can be small on one set of seeds and huge on the next."""
+    picked = rung.readings[rung.best]
+    settled = [label for label in contenders if not rung.readings[label].limit]
+    rival = min(settled, key=lambda label: rung.readings[label].complexity[0], default=rung.best)
+    ratio = picked.complexity / rung.readings[rival].complexity  # they share their seeds and resamples
+    beaten = ratio[0] > (1 if picked.limit else OVERRULE)
+    return rival if beaten or np.quantile(ratio, 0.005) > 1 else rung.best
 
 
 def _measure(

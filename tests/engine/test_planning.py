@@ -105,3 +105,17 @@ def test_largest_total_is_the_best_possible_path():
         for _ in range(horizon):
             best = np.where(transitions > 0, rewards + best, -np.inf).max(axis=(1, 2))
         assert lb.largest_total(lb.MDP(transitions, rewards, horizon)) == pytest.approx(best[0])
+
+
+@pytest.mark.parametrize("rate", [3.0, 7.0, 11.0, 50.0])
+def test_an_advantage_that_peaks_between_the_doubling_points_is_not_jumped_over(rate):
+    # One may wait, take 0.499, or take a loan: 1 comes at rate 2p, and is then lost at rate p. With t steps
+    # left that is worth 2 (exp(-p t) - exp(-2 p t)), which passes 0.499 only within 7% of its peak of 1/2.
+    horizon, p = 2**30, rate / 2**30
+    outcomes = [
+        [[(1, 0, 0)], [(1, 3, 0.499)], [(1, 1, 0)]],
+        [[(1 - 2 * p, 1, 0), (2 * p, 2, 1)]] * 3,
+        [[(1 - p, 2, 0), (p, 3, -1)]] * 3,
+        [[(1, 3, 0)]] * 3,
+    ]
+    assert lb.solve(lb.MDP.from_outcomes(outcomes, horizon)).value == pytest.approx(0.5, abs=1e-6)

@@ -128,3 +128,18 @@ def test_when_only_the_general_learners_grow_the_result_says_so():
     assert result.verdict == "polynomial"
     assert result.exponent.estimate == pytest.approx(1, abs=0.07)  # checkpoints are 2^(1/4) apart
     assert "learners' weakness" in result.notes[0]
+
+
+def test_a_learner_that_was_picked_by_luck_does_not_stay_the_best():
+    @dataclass(frozen=True)
+    class Erratic(Scripted):
+        """Quick, but slow in a share delta of its runs."""
+
+        name = "erratic"
+
+        def run(self, env, rng):
+            return Scripted(3000 if rng.random() < env.delta else 10).run(env, rng)
+
+    for seed in range(8):  # at each, the odds are about 1 in 4 that picking and measuring disagree this way
+        row = lb.measure(Sure(), [16], learners=[Erratic(), Scripted(200)], seed=seed, workers=1).horizons[0]
+        assert row.complexity < 220
