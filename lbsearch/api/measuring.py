@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from lbsearch.api.resolve import plugin_digests, resolve_family
+from lbsearch.api.resolve import resolve_family
 from lbsearch.api.results import Result, Sweep, store
 from lbsearch.errors import InputError
 from lbsearch.measurement.conclusion import conclude
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.measuring import run
 from lbsearch.measurement.options import Options
+from lbsearch.measurement.running.fingerprint import plugin_digests
 from lbsearch.measurement.workers import open_tasks, patience_seconds, worker_count
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
@@ -49,19 +51,23 @@ def measure(
     experiments = [Experiment.of(member, checked, registry) for member in members]
     for experiment in experiments:
         experiment.check()
-    if out is not None:
-        identity = experiments[0].identity() | {
-            "sweep": [e.identity()["parameters"] for e in experiments[1:]]
-        }
-        folder.claim(Path(out), identity | {"plugins": plugin_digests(registry)})
-    results = Sweep()
-    with open_tasks(workers, patience) as tasks, shown(progress) as report:
+    results, journal = Sweep(), None
+    with ExitStack() as stack:
+        if out is not None:
+            identity = experiments[0].identity() | {
+                "sweep": [e.identity()["parameters"] for e in experiments[1:]],
+                "plugins": plugin_digests(experiments[0]),
+            }
+            stack.enter_context(folder.claimed(Path(out), identity)).keep_plugins(registry.files)
+            journal = Path(out, folder.TASKS)
+        tasks = stack.enter_context(open_tasks(workers, patience, journal))
+        report = stack.enter_context(shown(progress))
         for number, experiment in enumerate(experiments, 1):
             stage = f"measuring {number} of {len(experiments)}:" if experiments[1:] else "measuring"
             results.append(Result(**dict(conclude(experiment, run(experiment, tasks, report, stage)))))
-    result = results if len(results) > 1 else results[0]
-    if out is not None:
-        store(Path(out), result)
+        result = results if len(results) > 1 else results[0]
+        if out is not None:
+            store(Path(out), result)
     return result
 
 

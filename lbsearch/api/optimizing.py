@@ -1,31 +1,38 @@
 """`optimize`."""
 
+import json
 import os
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import optuna
 import sqlalchemy
 
-from lbsearch.api.resolve import plugin_digests, resolve_family
+from lbsearch.api.resolve import resolve_family
 from lbsearch.api.results import Result, store
-from lbsearch.errors import InputError
+from lbsearch.errors import InputError, PluginError
+from lbsearch.measurement.notation import duration
 from lbsearch.measurement.options import listed
-from lbsearch.measurement.workers import open_tasks, worker_count
+from lbsearch.measurement.running.fingerprint import digest
+from lbsearch.measurement.workers import open_tasks, patience_seconds, worker_count
 from lbsearch.plugin import fields
 from lbsearch.plugin.registry import PluginFiles, Registry
 from lbsearch.report.progress import shown
 from lbsearch.search import folder
 from lbsearch.search.confirmation import confirm
+from lbsearch.search.deadline import Deadline
 from lbsearch.search.searching import Search
-from lbsearch.search.storage import Store
+from lbsearch.search.storage import Store, parsed_url, sqlite_url
 from lbsearch.search.study import Study
-from lbsearch.search.study_file import StudyFile, read_study
+from lbsearch.search.study_file import Confirm, StudyFile, read_study
 
 StudySource = str | os.PathLike | Mapping[str, Any] | None
+
+CUT_SHORT = "The search ended early, to meet the timeout. The same command searches on."
+ADDITIONS = ("horizons", "replicates", "learners", "compare")  # each has a keyword confirm_NAME
 
 
 def optimize(
@@ -34,26 +41,63 @@ def optimize(
     out: str | os.PathLike | None = None,
     plugins: PluginFiles = (),
     workers: int | None = None,
+    scheduler: str | None = None,
+    storage: str | None = None,
+    timeout: float | str | None = None,
+    patience: float | str | None = None,
+    confirm_only: bool = False,
     progress: bool = False,
     **keys: Any,
 ) -> Result:
     """Search a family's parameters, confirm the winner, and leave the study in `out`.
 
     `study` is a study file, or its keys. `keys` override them: `lb.optimize(family="bandit", trials=20)`.
-    The same call resumes a study that was cut short, and more `trials` extend it.
+    The same call resumes a study that was cut short, and more `trials` extend it. `confirm_horizons`,
+    `confirm_replicates`, `confirm_learners` and `confirm_compare` add to the confirmation.
     """
-    workers = worker_count(workers)
-    with _quiet_optuna():
+    deadline = Deadline() if timeout is None else Deadline(duration("timeout", timeout))
+    workers, patience = worker_count(workers), patience_seconds(patience)
+    url = None if storage is None else parsed_url(storage)
+    with _quiet_optuna(), ExitStack() as stack:
         checked, registry = prepare(study, plugins, keys)
         path = Path(out) if out is not None else default_folder(study, fields.full_name(checked.space.family))
-        folder.claim(path, checked.identity() | {"plugins": plugin_digests(registry)})
-        url = sqlalchemy.URL.create("sqlite", database=str(path.resolve() / folder.DATABASE))
-        trials = Store(url.render_as_string(), "lbsearch", checked.space.distributions)
-        with open_tasks(workers) as tasks, shown(progress) as report:
-            history = Search(checked, trials, tasks, report).run()
-            result = Result(**dict(confirm(checked, history, tasks, report)))
-    store(path, result)
+        identity = checked.identity()
+        claim = stack.enter_context(folder.claimed(path, identity, confirm_only))
+        trials = stack.enter_context(_opened(url, claim, checked))
+        history = trials.load()
+        if confirm_only and not any(trial.summary.state == "complete" for trial in history):
+            raise InputError(f"{path} has no finished trial to confirm; check --storage, or search first")
+        claim.keep_plugins(registry.files)
+        report = stack.enter_context(shown(progress))
+        tasks = stack.enter_context(open_tasks(workers, patience, path / folder.TASKS, scheduler, report))
+        if not confirm_only:
+            history = Search(checked, trials, tasks, report).run(deadline)
+        result = Result(**dict(confirm(checked, history, tasks, report)))
+        if deadline.reached:
+            result = result.model_copy(update={"notes": [*result.notes, CUT_SHORT]})
+        store(path, result)
+        claim.amend({"confirm": identity["confirm"]})  # no lesser confirmation may now replace this one
     return result
+
+
+@contextmanager
+def _opened(url: sqlalchemy.URL | None, claim: folder.Claim, study: Study) -> Iterator[Store]:
+    """In a shared database a study is named after its settings, so no other is ever taken for it."""
+    if url is None:
+        trials = Store(sqlite_url(claim.path / folder.DATABASE), "lbsearch", study.space.distributions)
+    else:
+        searched = {key: value for key, value in claim.settings.items() if key != "confirm"}
+        name = f"{searched['family'][-200:]}-{digest(json.dumps(searched, sort_keys=True))[:12]}"
+        try:
+            trials = Store(url, name, study.space.distributions)
+        except OSError as error:
+            raise InputError(str(error)) from None
+    with closing(trials):
+        try:
+            yield trials
+        except (InputError, PluginError):
+            claim.has_work = any(trial.summary.state != "infeasible" for trial in trials.load())
+            raise
 
 
 def default_folder(study: StudySource, family: str) -> Path:
@@ -63,7 +107,8 @@ def default_folder(study: StudySource, family: str) -> Path:
 
 def prepare(study: StudySource, plugins: PluginFiles, keys: Mapping[str, Any]) -> tuple[Study, Registry]:
     """The checked study. Errors name its file."""
-    is_file = isinstance(study, str | os.PathLike)
+    is_file, keys = isinstance(study, str | os.PathLike), dict(keys)
+    more = Confirm.checked({name: keys.pop(f"confirm_{name}", None) for name in ADDITIONS})
     try:
         given = read_study(Path(study)) if isinstance(study, str | os.PathLike) else dict(study or {})
         given |= {key: value for key, value in keys.items() if value is not None}
@@ -74,7 +119,8 @@ def prepare(study: StudySource, plugins: PluginFiles, keys: Mapping[str, Any]) -
         registry = Registry([*file.plugins, *listed(plugins)])
         family, inherited = resolve_family(file.family, registry)
         file = StudyFile.checked(inherited | given)
-        return Study.of(file, registry.transformed(family, file.transforms), registry), registry
+        checked = Study.of(file, registry.transformed(family, file.transforms), registry)
+        return checked.adding(more, registry), registry
     except InputError as error:
         raise type(error)(f"{study}: {error}" if is_file else str(error)) from error.__cause__
 

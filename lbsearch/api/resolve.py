@@ -1,6 +1,5 @@
 """What may stand wherever a family goes."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -58,8 +57,3 @@ def _table_source(name: str) -> str | None:
     return next(
         (p for p in paths if os.path.isfile(p) or (p.endswith(".npz") and not os.path.isdir(p))), None
     )
-
-
-def plugin_digests(registry: Registry) -> list[str]:
-    """A changed plugin file makes a different study."""
-    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in registry.files]

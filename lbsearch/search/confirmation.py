@@ -22,8 +22,10 @@ def confirm(study: Study, history: Sequence[Finished], tasks: Tasks, progress: P
     """The best of several is biased upward, so the winner is then measured on fresh seeds once more."""
     experiments = {
         trial.summary.number: replace(study.confirmation, family=study.space.member(trial.suggested))
-        for trial in _finalists(history, study.file.confirm.finalists)
+        for trial in finalists(history, study.file.confirm.finalists)
     }
+    for experiment in experiments.values():
+        experiment.check_family()  # horizons may have been added since the search
     confirmed = _play_off(study, experiments, tasks, progress) if len(experiments) > 1 else {}
     winner = max(experiments, key=lambda number: confirmed.get(number, 0))
     experiment = experiments[winner]
@@ -45,7 +47,7 @@ def confirm(study: Study, history: Sequence[Finished], tasks: Tasks, progress: P
     return result.model_copy(update={"search": search})
 
 
-def _finalists(history: Sequence[Finished], count: int) -> list[Finished]:
+def finalists(history: Sequence[Finished], count: int) -> list[Finished]:
     """The best few by the objective, and the one with the steepest plain slope. None is repeated."""
     complete = [trial for trial in history if trial.summary.state == "complete"]
     ranked = sorted(complete, key=lambda trial: trial.summary.objective or 0, reverse=True)

@@ -1,44 +1,120 @@
 """A study's folder: what it holds, and the rule that no other study overwrites it."""
 
+import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from lbsearch.errors import InputError
+import filelock
+
+from lbsearch.errors import InputError, PluginError
 from lbsearch.measurement.result import FORMAT, Measurement
 
-SETTINGS, DATABASE, RESULT, RUNS, REPORT = (
-    "settings.json",
-    "study.db",
-    "result.json",
-    "runs.json",
-    "report.html",
-)
+SETTINGS = "settings.json"
+DATABASE = "study.db"
+TASKS = "tasks.db"
+RESULT = "result.json"
+RUNS = "runs.json"
+REPORT = "report.html"
+ORIGIN = "origin.json"
+CONSTRUCTION = "construction.json"
+PLUGINS = "plugin-files"
+LOCK = ".lbsearch.lock"
+FILES = (DATABASE, TASKS, RESULT, RUNS, REPORT, ORIGIN, CONSTRUCTION)
 
 
-def claim(folder: Path, identity: Mapping[str, Any]) -> None:
-    """Make the folder this study's, unless it holds another one, or files of the same names."""
-    settings = {"format": FORMAT, **identity}
+@dataclass
+class Claim:
+    """A folder that this process alone may write in."""
+
+    path: Path
+    settings: dict[str, Any]  # as they are stored
+    has_work: bool  # if not, bad input or a failing plugin frees the folder for the corrected study
+
+    def amend(self, changes: Mapping[str, Any]) -> None:
+        self.settings |= changes
+        write(self.path / SETTINGS, json.dumps(self.settings, indent=2))
+
+    def keep_plugins(self, files: Iterable[Path]) -> None:
+        """Each copy is in a folder named after its digest, since two files may share a name."""
+        for file in files:
+            content = file.read_bytes()
+            copy = self.path / PLUGINS / hashlib.sha256(content).hexdigest()[:8] / file.name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            _replace(copy, content)
+
+
+@contextmanager
+def claimed(folder: Path, identity: Mapping[str, Any], confirm_only: bool = False) -> Iterator[Claim]:
+    """Make the folder this study's, unless it is in use, or holds another study or same-named files."""
+    settings = {"format": FORMAT, "lbsearch": version("lbsearch"), **identity}
+    if confirm_only and not (folder / SETTINGS).is_file():
+        raise InputError(f"{folder} holds no search to confirm; check --out, or leave out --confirm-only")
+    is_new, lock = not folder.exists(), filelock.FileLock(folder / LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if (folder / SETTINGS).exists():
-            stored = _read_json(folder / SETTINGS)
-            stored = stored if isinstance(stored, dict) else {}
-            if changed := [key for key in settings | stored if stored.get(key) != settings.get(key)]:
-                raise InputError(
-                    f"{folder} holds a different study: it differs in {', '.join(changed)}. "
-                    "Choose another --out, or delete that folder"
-                )
-        elif taken := [name for name in (DATABASE, RESULT, RUNS, REPORT) if (folder / name).exists()]:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"{folder} is in use by another lbsearch process. Wait for it, stop it, or choose another --out"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot use {folder} as a folder for results: {error.strerror}") from None
+    claim = None
+    try:
+        yield (claim := _claim(folder, settings, confirm_only))
+    except (InputError, PluginError):
+        if claim and not claim.has_work and not (folder / RESULT).exists():
+            shutil.rmtree(folder / PLUGINS, ignore_errors=True)
+            for name in (*FILES, SETTINGS):
+                (folder / name).unlink(missing_ok=True)
+        raise
+    finally:
+        lock.release()
+        if is_new and not (folder / SETTINGS).exists():
+            with suppress(OSError):  # something else has been put there
+                (folder / LOCK).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _claim(folder: Path, settings: dict[str, Any], confirm_only: bool) -> Claim:
+    if not (folder / SETTINGS).exists():
+        if taken := [name for name in (*FILES, PLUGINS) if (folder / name).exists()]:
             raise InputError(
                 f"{folder} already has {', '.join(taken)}, not from this study; choose another --out"
             )
-        else:
-            write(folder / SETTINGS, json.dumps(settings, indent=2))
-    except OSError as error:
-        raise InputError(f"cannot use {folder} as a folder for results: {error.strerror}") from None
+        claim = Claim(folder, {}, has_work=False)
+        claim.amend(settings)
+        return claim
+    stored = _read_json(folder / SETTINGS)
+    stored = stored if isinstance(stored, dict) else {}
+    changed = {key: _changes(stored.get(key), settings.get(key)) for key in _changes(stored, settings)}
+    if confirm_only:
+        changed.pop("confirm", None)
+        for key in ("learners", "plugins"):
+            if changed.get(key) and stored[key].keys().isdisjoint(changed[key]):  # there are only more
+                del changed[key]
+    if changed:
+        where = ", ".join(key + f" ({', '.join(inner)})" * bool(inner) for key, inner in changed.items())
+        mend = "Use --confirm-only, choose" if list(changed) == ["confirm"] else "Undo that, choose"
+        raise InputError(
+            f"{folder} holds a different study: it differs in {where}. "
+            f"{mend} another --out, or delete that folder"
+        )
+    return Claim(folder, stored, has_work=True)
+
+
+def _changes(old: Any, new: Any) -> list[str]:
+    """The keys at which two tables differ."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return []
+    return [key for key in new | old if old.get(key) != new.get(key)]
 
 
 def save(folder: Path, results: Sequence[Measurement], text: str) -> None:
@@ -67,10 +143,21 @@ def read(path: Path) -> list[dict[str, Any]]:
 
 
 def write(path: Path, text: str) -> None:
+    _replace(path, f"{text}\n".encode())
+
+
+def _replace(path: Path, content: bytes) -> None:
     """Replace a file at once, so that a kill or a full disk leaves the old one."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text + "\n", "utf-8")
-    os.replace(partial, path)
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _read_json(path: Path) -> Any:

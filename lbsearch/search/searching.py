@@ -6,6 +6,7 @@ sampler goes on exactly as it would have.
 """
 
 import math
+import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,6 +20,7 @@ from lbsearch.measurement.measuring import SEARCHING
 from lbsearch.measurement.result import TrialSummary
 from lbsearch.measurement.workers import Progress, Tasks
 from lbsearch.plugin import fields
+from lbsearch.search.deadline import Deadline
 from lbsearch.search.objectives import OBJECTIVES
 from lbsearch.search.samplers import make_sampler
 from lbsearch.search.storage import Finished, Store
@@ -43,11 +45,18 @@ class Search:
         wanted = study.file.trials if self._distributions else 1
         self._wanted = max(wanted, sum(trial.summary.state != "infeasible" for trial in self._stored))
 
-    def run(self) -> list[Finished]:
-        """All the trials, in order."""
+    def run(self, deadline: Deadline) -> list[Finished]:
+        """All the trials, in order. Whatever the deadline, they include the stored ones and one round."""
         self._report()
-        while len(self._values) < self._wanted and self._round():
-            pass
+        seconds = 0.0  # of the last round
+        while len(self._values) < self._wanted:
+            may_end = self._values and len(self._history) >= len(self._stored)
+            if may_end and not deadline.allows(seconds, self._study, self._history, self._tasks.workers):
+                break
+            start = time.monotonic()
+            if not self._round():
+                break
+            seconds = time.monotonic() - start
         if not self._values:
             reasons = Counter(trial.summary.reason for trial in self._history).most_common(3)
             listed = "; ".join(f"{reason} ({count} times)" for reason, count in reasons)
@@ -63,7 +72,7 @@ class Search:
         while feasible < size and streak < (INFEASIBLE_IN_A_ROW if self._distributions else 1):
             trial, number = self._ask(), len(self._history) + len(asked)
             if number < len(self._stored):
-                suggested, known[number] = self._stored[number]
+                suggested, known[number], _ = self._stored[number]
             elif isinstance(found := self._screen(number, suggested := trial.params), Candidate):
                 candidates.append(found)
             else:
@@ -77,11 +86,13 @@ class Search:
         prunes = self._study.file.prune and len(self._values) >= PRUNE_AFTER
         bar = median(self._values) if prunes else -math.inf
         results = evaluate(candidates, OBJECTIVES[self._study.file.objective], SEARCHING, self._tasks, bar)
+        seconds = {candidate.number: candidate.seconds for candidate in candidates}
         for trial, suggested in asked:
-            while len(self._history) not in known:
+            while (number := len(self._history)) not in known:
                 summary = next(results)
                 known[summary.number] = summary
-            self._record(trial, Finished(suggested, known[len(self._history)]))
+            took = [amount for _, amount in sorted(seconds.get(number, {}).items())]
+            self._record(trial, Finished(suggested, known[number], took))
         return feasible == size
 
     def _ask(self) -> optuna.Trial:
@@ -96,6 +107,8 @@ class Search:
         try:
             family = study.space.member(suggested)
             first = replace(study.confirmation, family=family).check_family()[0]
+            if not self._values:
+                replace(study.search, family=family).check()  # epsilon, against the range of the rewards
         except Infeasible as error:
             parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
             return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=error.reason)
@@ -104,7 +117,9 @@ class Search:
 
     def _record(self, trial: optuna.Trial, finished: Finished) -> None:
         summary = finished.summary
-        if summary.number >= len(self._stored):
+        if summary.number < len(self._stored):
+            finished = self._stored[summary.number]
+        else:
             self._store.add(finished)
         self._history.append(finished)
         if summary.objective is not None:

@@ -1,36 +1,67 @@
 """The finished trials, in Optuna's own storage. Each is written once, whole, in one transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import optuna
+import sqlalchemy
 from optuna.distributions import BaseDistribution
+from optuna.exceptions import StorageInternalError
 from optuna.trial import TrialState
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
+from lbsearch.errors import InputError
 from lbsearch.measurement.result import TrialSummary
 
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "infeasible": TrialState.FAIL}
+CONNECTING = {"sqlite": {"timeout": 60}, "postgresql": {"connect_timeout": 10}}  # seconds
+URL_FORM = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any other @ written as %40"
 
 
 class Finished(NamedTuple):
     suggested: dict[str, Any]  # Optuna's parameters
     summary: TrialSummary
+    seconds: Sequence[float] = ()  # of work at each horizon that was run, rising
+
+
+def sqlite_url(path: Path) -> sqlalchemy.URL:
+    return sqlalchemy.URL.create("sqlite", database=str(path.resolve()))
+
+
+def parsed_url(text: str) -> sqlalchemy.URL:
+    """No error repeats the text, since any part of a mistyped URL may be the password."""
+    try:
+        url = sqlalchemy.make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or (url.get_backend_name() != "sqlite" and text.count("@") > 1):
+        raise InputError(f"--storage must have the form {URL_FORM}")
+    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
 
 
 class Store:
-    """`url` is an SQLAlchemy URL; None keeps the trials in memory."""
+    """One study in a database. A database's failure is an `OSError`, which never shows the password."""
 
-    def __init__(self, url: str | None, name: str, distributions: Mapping[str, BaseDistribution]):
-        self._study = optuna.create_study(
-            storage=url, study_name=name, direction="maximize", load_if_exists=True
-        )
-        self._distributions = dict(distributions)
+    def __init__(self, url: sqlalchemy.URL, name: str, distributions: Mapping[str, BaseDistribution]):
+        self._url, self._distributions = url, dict(distributions)
+        options = {"connect_args": CONNECTING.get(url.get_backend_name(), {}), "pool_pre_ping": True}
+        with self._guarded():
+            self._storage = optuna.storages.RDBStorage(url.render_as_string(False), engine_kwargs=options)
+            self._study = optuna.create_study(
+                storage=self._storage, study_name=name, direction="maximize", load_if_exists=True
+            )
 
     def load(self) -> list[Finished]:
-        return [
-            Finished(trial.params, TrialSummary.model_validate(trial.user_attrs["summary"]))
-            for trial in self._study.get_trials(deepcopy=False)
+        """In order. Two folders that share a database may both have added a trial, with the same numbers."""
+        with self._guarded():
+            stored = self._study.get_trials(deepcopy=False)
+        trials = [
+            Finished(trial.params, TrialSummary(**trial.user_attrs["summary"]), trial.user_attrs["seconds"])
+            for trial in stored
         ]
+        return list({trial.summary.number: trial for trial in trials}.values())
 
     def add(self, trial: Finished) -> None:
         stored = optuna.trial.create_trial(
@@ -38,6 +69,25 @@ class Store:
             value=trial.summary.objective,
             params=trial.suggested,
             distributions=self._distributions,
-            user_attrs={"summary": trial.summary.model_dump()},
+            user_attrs={"summary": trial.summary.model_dump(), "seconds": trial.seconds},
         )
-        self._study.add_trial(stored)
+        with self._guarded():
+            self._study.add_trial(stored)
+
+    def close(self) -> None:
+        self._storage.remove_session()
+        self._storage.engine.dispose()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+            return
+        except (SQLAlchemyError, StorageInternalError, ImportError) as error:
+            cause: BaseException = error
+            while cause.__cause__:
+                cause = cause.__cause__
+            reason = str(cause).strip().partition("\n")[0]
+            if isinstance(cause, ImportError):
+                reason += '; for PostgreSQL, pip install "lbsearch[postgres]"'
+        raise OSError(f"cannot use the database {self._url.set(query={})}: {reason}")  # a URL prints as ***

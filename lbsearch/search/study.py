@@ -8,6 +8,7 @@ from lbsearch.limits import MAX_HORIZON, power_text
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.options import Options
 from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.running.fingerprint import plugin_digests
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
 from lbsearch.plugin.formulation import AXES
@@ -15,7 +16,7 @@ from lbsearch.plugin.registry import Registry
 from lbsearch.search.objectives import OBJECTIVES
 from lbsearch.search.samplers import make_sampler
 from lbsearch.search.space import Space
-from lbsearch.search.study_file import StudyFile
+from lbsearch.search.study_file import Confirm, StudyFile
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,28 @@ class Study:
         )
         if "replicates" not in file.confirm.model_fields_set:
             confirmation = confirmation.with_enough_replicates()
+        confirmation = replace(confirmation, entries=_all_entries(file, search, registry))
         search.check_learners()
         confirmation.check_learners()
-        listed = any(entry.role == "informed" or entry.label == "informed" for entry in search.entries)
+        listed = any(entry.role == "informed" or entry.label == "informed" for entry in confirmation.entries)
         wanted = file.confirm.informed and not listed
         informed = Entry("informed", registry.learner("informed"), False) if wanted else None
         if informed and search.formulation.misfit(informed.learner, space.family):
             informed = None
         return cls(file, space, search, confirmation, informed)
+
+    def adding(self, more: Confirm, registry: Registry) -> "Study":
+        """With these horizons and learners in the confirmation too, and this number of replicates."""
+        own, changes = self.file.confirm, dict[str, Any]()
+        if more.horizons:
+            changes["horizons"] = sorted(
+                {*self.confirmation.horizons[len(self.search.horizons) :], *more.horizons}
+            )
+        if "replicates" in more.model_fields_set:
+            changes["replicates"] = more.replicates
+        changes |= {key: getattr(own, key) + getattr(more, key) for key in ("learners", "compare")}
+        file = self.file.model_copy(update={"confirm": own.model_copy(update=changes)})
+        return Study.of(file, self.space.family, registry)
 
     @property
     def held_out(self) -> list[float]:
@@ -66,8 +81,19 @@ class Study:
         identity = self.search.identity()
         identity["parameters"] |= {name: asdict(domain) for name, domain in self.space.ranges.items()}
         own = {key: getattr(self.file, key) for key in ("objective", "sampler", "prune", "round_size")}
-        confirm = self.file.confirm.model_dump() | {"horizons": self.held_out}
-        return fields.recorded(identity | own | {"confirm": confirm})
+        confirm = self.file.confirm.model_dump(exclude={"learners", "compare"}) | {
+            "horizons": self.held_out,
+            "learners": self.confirmation.identity()["learners"],
+            "plugins": plugin_digests(self.confirmation.entries),
+        }
+        return fields.recorded(identity | own | {"plugins": plugin_digests(self.search), "confirm": confirm})
+
+
+def _all_entries(file: StudyFile, search: Experiment, registry: Registry) -> tuple[Entry, ...]:
+    """The search's learners, and those that only the confirmation has."""
+    learners = [*(file.learners or search.contenders), *file.confirm.learners]
+    more = file.model_copy(update={"learners": learners, "compare": [*file.compare, *file.confirm.compare]})
+    return Experiment.of(search.family, more, registry).entries
 
 
 def _held_out_values(file: StudyFile, search: Experiment) -> list[Any]:

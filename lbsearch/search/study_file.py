@@ -21,6 +21,8 @@ class Confirm(Section):
     replicates: Annotated[int, count("replicates", 2, MAX_REPLICATES)] = 256
     finalists: Annotated[int, count("finalists", 1, 64)] = 2  # the steepest trial joins them
     informed: StrictBool = True
+    learners: Items = []  # these two join the search's
+    compare: Items = []
 
 
 class StudyFile(Options):

@@ -21,6 +21,7 @@ class Candidate:
     experiment: Experiment
     yardstick: float
     readings: dict[float, Reading] = field(default_factory=dict)
+    seconds: dict[float, float] = field(default_factory=dict)  # that each of them took
 
 
 def evaluate(
@@ -39,6 +40,7 @@ def evaluate(
         start(candidate, slice(-1, None) if top_first else slice(None))
     for (candidate, position), (_, reading) in tasks:
         candidate.readings[position], positions = reading, candidate.experiment.positions
+        candidate.seconds[position] = tasks.seconds
         summary = TrialSummary(
             number=candidate.number,
             state="complete",

@@ -4,25 +4,41 @@ import click
 
 from lbsearch.cli import options
 
+LEARNER = "NAME[:OPTION=VALUE]"
+
 
 @click.command("optimize")
 @click.argument("study", required=False, metavar="[STUDY.toml]")
 @click.option("--family", metavar="NAME", help="The family to search, with or without a study file.")
 @click.option("--out", metavar="DIR", help="Where the study is kept.  [default: out/NAME]")
 @click.option("--trials", metavar="N", help="Feasible trials in all.  [default: 40]")
-@options.workers
+@click.option("--timeout", metavar="10h", help="End the search in time to confirm and report by then.")
 @options.seed
+@options.workers
+@click.option("--scheduler", metavar="ADDRESS", help="Run the work on a dask.distributed cluster.")
+@click.option("--storage", metavar="URL", help="Keep the trials in PostgreSQL.  [default: DIR/study.db]")
+@options.patience
+@click.option("--confirm-only", is_flag=True, help="Confirm the stored trials again, without searching.")
+@click.option("--confirm-horizons", metavar="2^34,2^38", help="More held-out horizons.")
+@click.option("--confirm-replicates", metavar="R", help="The confirmation's replicates.  [default: 256]")
+@click.option(
+    "--confirm-learner", "confirm_learners", multiple=True, metavar=LEARNER, help="One more learner."
+)
+@click.option("--confirm-compare", multiple=True, metavar=LEARNER, help="One more, that is never the best.")
 @options.plugins
 @options.as_json
 def command(study: str | None, as_json: bool, **given: Any) -> None:
     """Search a family for the largest exponent of H, and confirm it.
 
-    The same command resumes a study that was cut short.
+    The same command resumes a study that was cut short, and more --trials extend it.
     """
     from lbsearch.api.optimizing import default_folder, optimize
     from lbsearch.report.terminal import summary
 
-    result = optimize(study, progress=True, **given)
+    try:
+        result = optimize(study, progress=True, **given)
+    except KeyboardInterrupt:
+        raise click.ClickException("interrupted. The same command goes on from here") from None
     if as_json:
         click.echo(result.to_json())
     else:

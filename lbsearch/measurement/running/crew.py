@@ -16,6 +16,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from numba.core import event
+
 from lbsearch.errors import PluginError
 
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -29,9 +31,11 @@ class Job(NamedTuple):
 
 
 def timed(task: Callable[..., Any], args: tuple) -> tuple[Any, float]:
-    """A task's result, and the seconds that it took."""
-    start = time.monotonic()
-    return task(*args), time.monotonic() - start
+    """A task's result, and the seconds that it took, without those of compiling."""
+    start, compiling = time.monotonic(), list[float]()
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        result = task(*args)
+    return result, time.monotonic() - start - sum(compiling)
 
 
 class Died(PluginError):

@@ -37,6 +37,12 @@ def plugin_classes(value: Any) -> set[type]:
     return {item for item in _walk(value, set()) if _is_plugin(item)}
 
 
+def plugin_digests(value: Any) -> dict[str, str]:
+    """The digest of the code of each family and learner in `value`, by the name of its class."""
+    named = sorted((plugin.__name__, digest(plugin)) for plugin in plugin_classes(value) - {Family, Learner})
+    return {name: digest([code for other, code in named if other == name]) for name, _ in named}
+
+
 def is_built_in(plugin: type) -> bool:
     return plugin.__module__.partition(".")[0] in BUILT_IN
 
@@ -88,7 +94,9 @@ def _is_plugin(item: Any) -> bool:
 def _is_loose(item: type | FunctionType) -> bool:
     """Whether it comes from a script, a notebook or a function's body, so that no name stands for it."""
     module = item.__module__
-    return module == "__main__" or module not in sys.modules or "<locals>" in item.__qualname__
+    if module == "__main__" or module not in sys.modules or "<locals>" in item.__qualname__:
+        return True
+    return _is_plugin(item) and getattr(sys.modules[module], item.__qualname__, None) is not item
 
 
 def _is_installed(plugin: type) -> bool:
