@@ -7,8 +7,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from lbsearch.api import exhibits
 from lbsearch.api.resolve import resolve_family
-from lbsearch.api.results import Result, Sweep, store
+from lbsearch.api.results import Result, Sweep
 from lbsearch.errors import InputError
 from lbsearch.measurement.conclusion import conclude
 from lbsearch.measurement.experiment import Experiment
@@ -42,6 +43,7 @@ def measure(
     with shared seeds, and a `Sweep` is returned; a tuple is one value.
     """
     registry, workers, patience = Registry(plugins), worker_count(workers), patience_seconds(patience)
+    asked = family, {"parameters": parameters, "horizons": horizons, **options, "plugins": plugins}
     family, inherited = resolve_family(family, registry)
     given = {key: value for key, value in (options | {"horizons": horizons}).items() if value is not None}
     members = _members(family, parameters or {})
@@ -59,6 +61,7 @@ def measure(
                 "plugins": plugin_digests(experiments[0]),
             }
             stack.enter_context(folder.claimed(Path(out), identity)).keep_plugins(registry.files)
+            exhibits.record_measurement(Path(out), experiments[0], *asked)
             journal = Path(out, folder.TASKS)
         tasks = stack.enter_context(open_tasks(workers, patience, journal))
         report = stack.enter_context(shown(progress))
@@ -67,6 +70,8 @@ def measure(
             results.append(Result(**dict(conclude(experiment, run(experiment, tasks, report, stage)))))
         result = results if len(results) > 1 else results[0]
         if out is not None:
+            from lbsearch.api.reporting import store  # matplotlib takes a while to import
+
             store(Path(out), result)
     return result
 

@@ -2,17 +2,17 @@
 
 import json
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import optuna
 import sqlalchemy
 
+from lbsearch.api import exhibits
+from lbsearch.api.reporting import store
 from lbsearch.api.resolve import resolve_family
-from lbsearch.api.results import Result, store
+from lbsearch.api.results import Result
 from lbsearch.errors import InputError, PluginError
 from lbsearch.measurement.notation import duration
 from lbsearch.measurement.options import listed
@@ -24,6 +24,7 @@ from lbsearch.report.progress import shown
 from lbsearch.search import folder
 from lbsearch.search.confirmation import confirm
 from lbsearch.search.deadline import Deadline
+from lbsearch.search.quiet import quiet_optuna
 from lbsearch.search.searching import Search
 from lbsearch.search.storage import Store, parsed_url, sqlite_url
 from lbsearch.search.study import Study
@@ -58,7 +59,7 @@ def optimize(
     deadline = Deadline() if timeout is None else Deadline(duration("timeout", timeout))
     workers, patience = worker_count(workers), patience_seconds(patience)
     url = None if storage is None else parsed_url(storage)
-    with _quiet_optuna(), ExitStack() as stack:
+    with quiet_optuna(), ExitStack() as stack:
         checked, registry = prepare(study, plugins, keys)
         path = Path(out) if out is not None else default_folder(study, fields.full_name(checked.space.family))
         identity = checked.identity()
@@ -68,6 +69,9 @@ def optimize(
         if confirm_only and not any(trial.summary.state == "complete" for trial in history):
             raise InputError(f"{path} has no finished trial to confirm; check --storage, or search first")
         claim.keep_plugins(registry.files)
+        asked = study, keys | {"plugins": plugins}
+        if not (path / folder.RESULT).exists():  # an earlier result keeps its own command
+            exhibits.record_search(path, checked, *asked)
         report = stack.enter_context(shown(progress))
         tasks = stack.enter_context(open_tasks(workers, patience, path / folder.TASKS, scheduler, report))
         if not confirm_only:
@@ -75,6 +79,7 @@ def optimize(
         result = Result(**dict(confirm(checked, history, tasks, report)))
         if deadline.reached:
             result = result.model_copy(update={"notes": [*result.notes, CUT_SHORT]})
+        exhibits.record_winner(path, checked, *asked, history, result)
         store(path, result)
         claim.amend({"confirm": identity["confirm"]})  # no lesser confirmation may now replace this one
     return result
@@ -123,14 +128,3 @@ def prepare(study: StudySource, plugins: PluginFiles, keys: Mapping[str, Any]) -
         return checked.adding(more, registry), registry
     except InputError as error:
         raise type(error)(f"{study}: {error}" if is_file else str(error)) from error.__cause__
-
-
-@contextmanager
-def _quiet_optuna() -> Iterator[None]:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-            yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)

@@ -1,20 +1,30 @@
-"""Results as Python sees them, and their way to and from a folder."""
+"""Results as Python sees them, and their way back from a folder."""
 
 import os
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lbsearch.errors import unknown
 from lbsearch.measurement.result import Measurement
+from lbsearch.report.tables import flat, trial_rows
 from lbsearch.search import folder
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Result(Measurement):
     """Its attributes are the keys of result.json."""
 
     def rows(self, kind: str = "horizons") -> list[dict[str, Any]]:
-        """Flat dicts, for pandas: "horizons" (the best learner), "learners", "replicates" or "trials"."""
+        """Flat dicts, for pandas: "summary", "horizons" (the best), "learners", "replicates" or "trials"."""
         tables = {
+            "summary": lambda: [
+                {"family": self.family, **flat(self.parameters), "verdict": self.verdict}
+                | {f"exponent_{key}": value for key, value in self.exponent}
+                | {"broken": " ".join(self.broken)}
+            ],
             "horizons": lambda: [row.model_dump(exclude={"learners"}) for row in self.horizons],
             "learners": lambda: [
                 {"horizon": row.horizon, "position": row.position, "learner": label}
@@ -23,10 +33,7 @@ class Result(Measurement):
                 for label, value in row.learners.items()
             ],
             "replicates": lambda: [dict(run) for run in self.runs],
-            "trials": lambda: [
-                _flat(trial.parameters) | trial.model_dump(exclude={"parameters"})
-                for trial in (self.search.history if self.search else ())
-            ],
+            "trials": lambda: trial_rows(self.search.history if self.search else ()),
         }
         if kind not in tables:
             raise unknown("kind of rows", kind, tables)
@@ -34,6 +41,15 @@ class Result(Measurement):
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each learner's N against H on log-log axes, on `ax` or else in a new figure."""
+        from lbsearch.report import figures, style  # matplotlib takes a while to import
+
+        return style.plot(partial(figures.complexity, self), ax)
+
+    def _repr_html_(self) -> str:
+        return _html([self])
 
     def __repr__(self) -> str:
         return f"<Result of {self.family}. {self.statement}>"
@@ -46,10 +62,19 @@ class Sweep(list[Result]):
 
     def rows(self, kind: str = "horizons") -> list[dict[str, Any]]:
         """The rows of all the results, each with its parameters."""
-        return [_flat(result.parameters) | row for result in self for row in result.rows(kind)]
+        return [flat(result.parameters) | row for result in self for row in result.rows(kind)]
 
     def to_json(self) -> str:
         return "[\n" + ",\n".join(result.to_json() for result in self) + "\n]"
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the exponent against the first swept parameter, on `ax` or else in a new figure."""
+        from lbsearch.report import contents, figures, style
+
+        return style.plot(partial(figures.exponents, self, contents.swept(self) or [*self[0].parameters]), ax)
+
+    def _repr_html_(self) -> str:
+        return _html(self)
 
 
 def load(path: str | os.PathLike) -> Any:
@@ -58,19 +83,7 @@ def load(path: str | os.PathLike) -> Any:
     return Sweep(results) if len(results) > 1 else results[0]
 
 
-def store(out: Path, result: Result | Sweep) -> None:
-    from lbsearch.report import page  # matplotlib takes a while to import
+def _html(results: list[Result]) -> str:
+    from lbsearch.report import page
 
-    folder.save(out, result if isinstance(result, Sweep) else [result], result.to_json())
-    folder.write(out / folder.REPORT, page.render(result[0] if isinstance(result, Sweep) else result))
-
-
-def _flat(parameters: dict[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in parameters.items():
-        flat |= (
-            {f"{name}[{i}]": item for i, item in enumerate(value)}
-            if isinstance(value, list)
-            else {name: value}
-        )
-    return flat
+    return page.fragment(results)

@@ -1,7 +1,10 @@
 """Phrases that the terminal summary and the report share."""
 
+from collections.abc import Iterable
+
 from lbsearch.limits import power_text
 from lbsearch.measurement.result import Complexity, Measurement, SearchSummary
+from lbsearch.plugin.fields import as_text
 
 
 def amount(number: float) -> str:
@@ -41,3 +44,13 @@ def search_sentences(search: SearchSummary) -> list[str]:
     if reasons[5:]:
         sentences.append(f"Infeasible for other reasons: {sum(count for _, count in reasons[5:])} times.")
     return sentences
+
+
+def quantity(result: Measurement) -> str:
+    """Such as: episodes N."""
+    return f"{result.quantity_unit if result.criterion == 'pac' else result.quantity} {result.symbol}"
+
+
+def values(result: Measurement, names: Iterable[str]) -> str:
+    """Such as: gap=0.1, arms=4."""
+    return as_text({name: result.parameters[name] for name in names})

@@ -47,7 +47,7 @@ class Claim:
             content = file.read_bytes()
             copy = self.path / PLUGINS / hashlib.sha256(content).hexdigest()[:8] / file.name
             copy.parent.mkdir(parents=True, exist_ok=True)
-            _replace(copy, content)
+            replace(copy, content)
 
 
 @contextmanager
@@ -123,14 +123,20 @@ def save(folder: Path, results: Sequence[Measurement], text: str) -> None:
     write(folder / RESULT, text)
 
 
-def read(path: Path) -> list[dict[str, Any]]:
-    """The fields of the result in a folder or in its result.json, or of each result of a sweep."""
+def result_file(path: Path) -> Path:
+    """From a folder, its result.json, or a folder that holds one study."""
     if not (file := path / RESULT if path.is_dir() else path).is_file():
         inside = sorted(path.glob(f"*/{RESULT}"))
         if len(inside) != 1:
             hint = f"; choose one of: {', '.join(str(one.parent) for one in inside)}" if inside else ""
             raise InputError(f"{path} holds no finished result{hint}")
         file = inside[0]
+    return file
+
+
+def read(path: Path) -> list[dict[str, Any]]:
+    """The fields of the result in a folder or in its result.json, or of each result of a sweep."""
+    file = result_file(path)
     stored = _read_json(file)
     stored = stored if isinstance(stored, list) else [stored]
     runs = _read_json(file.with_name(RUNS)) if file.with_name(RUNS).exists() else [[]] * len(stored)
@@ -143,10 +149,10 @@ def read(path: Path) -> list[dict[str, Any]]:
 
 
 def write(path: Path, text: str) -> None:
-    _replace(path, f"{text}\n".encode())
+    replace(path, f"{text}\n".encode())
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace(path: Path, content: bytes) -> None:
     """Replace a file at once, so that a kill or a full disk leaves the old one."""
     partial = path.with_name(f".{path.name}.partial")
     try:

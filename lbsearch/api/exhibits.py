@@ -1,0 +1,99 @@
+"""Keep in a study's folder what its report needs beyond result.json, while the plugins are at hand."""
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lbsearch.engine.planning import solve, solve_stationary
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.options import listed
+from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.problem import Problem
+from lbsearch.measurement.result import Measurement
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Family, Transform
+from lbsearch.report.construction import sketch
+from lbsearch.report.origin import Origin, command, without_passwords
+from lbsearch.search import folder
+
+if TYPE_CHECKING:  # `measure` does without Optuna
+    from lbsearch.search.storage import Finished
+    from lbsearch.search.study import Study
+
+SEARCH_OPTIONS = ("family", "trials", "seed")  # and those that begin with confirm_
+
+
+def record_search(out: Path, study: "Study", source: Any, keys: Mapping[str, Any]) -> None:
+    """`source` and `keys` are the arguments of `optimize` that bear on the result."""
+    file = Path(source) if isinstance(source, str | os.PathLike) else None
+    given = {key: value for key, value in keys.items() if value is not None}
+    if file is None:
+        given = (
+            dict(source or {}) | given | {"plugins": [*study.file.plugins, *listed(given.get("plugins", ()))]}
+        )
+    _record(
+        out,
+        study.space.family,
+        [*study.confirmation.entries, *filter(None, [study.informed])],
+        command=command(
+            "optimize",
+            file and file.name,
+            given,
+            [*SEARCH_OPTIONS, *(k for k in given if k.startswith("confirm_"))],
+        ),
+        study_name=file.name if file else "",
+        study_text=without_passwords(file.read_text("utf-8-sig")) if file else "",
+    )
+
+
+def record_winner(
+    out: Path,
+    study: "Study",
+    source: Any,
+    keys: Mapping[str, Any],
+    history: Sequence["Finished"],
+    result: Measurement,
+) -> None:
+    """The command names the trials that were really run, which a timeout or an earlier call can change."""
+    assert result.search
+    differs = study.space.ranges and result.search.trials != study.file.trials
+    record_search(out, study, source, {**keys, "trials": result.search.trials} if differs else keys)
+    winner = study.space.member(history[result.search.winner].suggested)
+    _record_construction(out, replace(study.confirmation, family=winner))
+
+
+def record_measurement(out: Path, experiment: Experiment, family: Any, keys: Mapping[str, Any]) -> None:
+    """`family` and `keys` are the arguments of `measure` that bear on the result."""
+    _record(out, experiment.family, experiment.entries, command=command("measure", family, keys))
+    _record_construction(out, experiment)
+
+
+def _record_construction(out: Path, experiment: Experiment) -> None:
+    """The middle instance at the first point, where the probabilities are easiest to read."""
+    problem = Problem(experiment.points[0])
+    mdp = problem.instance(index := problem.size // 2)
+    solution = solve(mdp) if problem.discount is None else solve_stationary(mdp, problem.discount)
+    drawn = sketch(mdp, solution.policy, solution.value, experiment.parameters, index, problem.size)
+    folder.write(out / folder.CONSTRUCTION, drawn.model_dump_json())
+
+
+def _record(out: Path, family: Family, entries: Iterable[Entry], **texts: str) -> None:
+    layers = [family]
+    while isinstance(layers[0], Transform):
+        layers.insert(0, layers[0].base)
+    origin = Origin(
+        family=fields.full_name(family),
+        family_docs={fields.full_name(type(layer)): _docstring(layer) for layer in layers},
+        learner_docs={entry.label: _docstring(entry.learner) for entry in entries},
+        **texts,
+    )
+    folder.write(out / folder.ORIGIN, origin.model_dump_json(indent=2))
+
+
+def _docstring(plugin: object) -> str:
+    """Its own. A dataclass without one gets its signature, which says nothing new."""
+    text = inspect.cleandoc(type(plugin).__doc__ or "")
+    return "" if text.startswith(f"{type(plugin).__name__}(") else text

@@ -1,0 +1,128 @@
+"""`lbsearch report`: pages and exports from what studies have stored. No plugin is loaded."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lbsearch.api.results import Result, Sweep, load
+from lbsearch.errors import InputError
+from lbsearch.measurement.options import listed
+from lbsearch.measurement.result import Record, TrialSummary
+from lbsearch.report import contents, page, tables
+from lbsearch.report.construction import Construction
+from lbsearch.report.contents import Stored
+from lbsearch.report.origin import Origin
+from lbsearch.search import folder
+
+Kept = TypeVar("Kept", bound=Record)
+Place = str | os.PathLike
+
+COMPARISON = "comparison.html"
+
+
+def write_report(
+    folders: Place | Sequence[Place], out: Place | None = None, export: Place | None = None
+) -> list[Path]:
+    """Write the report of one study, or a comparison of several, and return the files written.
+
+    The page is `out`, or else the study's report.html, or comparison.html here. `export` names a folder for
+    PDF figures, a LaTeX table and CSV.
+    """
+    paths = [Path(given).expanduser() for given in listed(folders)]
+    if not paths:
+        raise InputError("name at least one study's folder")
+    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out is {out}, but must name an .html file")
+    if export is not None and Path(export).is_file():
+        raise InputError(f"--export is {export}, which is a file, but must be a folder")
+    homes = [folder.result_file(path).parent if not _is_started(path) else path for path in paths]
+    distinct = len({home.resolve().name for home in homes}) == len(homes)
+    studies = [
+        _read(path, home, home.resolve().name if distinct else "/".join(home.resolve().parts[-2:]))
+        for path, home in zip(paths, homes, strict=True)
+    ]
+    if studies[1:] and (waiting := [study.name for study in studies if not study.results]):
+        raise InputError(f"only finished studies can be compared, and these are not: {', '.join(waiting)}")
+    target = Path(out or (COMPARISON if studies[1:] else homes[0] / folder.REPORT))
+    files = {target: page.render(studies).encode()}
+    if export is not None:
+        files |= {Path(export, name): content for name, content in _exports(studies)}
+    for file, content in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        folder.replace(file, content)
+    return list(files)
+
+
+def store(out: Path, result: Result | Sweep) -> None:
+    """Leave a finished result in its folder, with its report."""
+    results = result if isinstance(result, Sweep) else [result]
+    folder.save(out, results, result.to_json())
+    folder.replace(out / folder.REPORT, page.render([_stored(out, out.name, results)]).encode())
+
+
+def _stored(home: Path, name: str, results: Sequence[Result], trials: Sequence[TrialSummary] = ()) -> Stored:
+    """`trials` may go on past those of the result."""
+    history = results[0].search.history if results and results[0].search else []
+    built = _kept(home / folder.CONSTRUCTION, Construction)
+    if not (built and results and built.parameters == results[0].parameters):
+        built = None  # a study that was cut short between its last two files has another winner's
+    origin = _kept(home / folder.ORIGIN, Origin) or Origin()
+    return Stored(name, results, [*history, *trials[len(history) :]], origin, built)
+
+
+def _is_started(path: Path) -> bool:
+    return (path / folder.ORIGIN).is_file()
+
+
+def _read(path: Path, home: Path, name: str) -> Stored:
+    database, result = home / folder.DATABASE, home / folder.RESULT
+    if _is_started(path) and not result.exists():
+        if not database.exists():
+            raise InputError(
+                f"{path} has no result yet, and no {folder.DATABASE}: `measure` reports only at its end, "
+                "and optuna-dashboard shows a running study that uses --storage"
+            )
+        return _stored(home, name, [], _trials(database))
+    loaded = load(path)
+    extended = database.exists() and result.exists() and database.stat().st_mtime > result.stat().st_mtime
+    results = loaded if isinstance(loaded, Sweep) else [loaded]
+    return _stored(home, name, results, _trials(database) if extended else ())
+
+
+def _trials(database: Path) -> list[TrialSummary]:
+    from lbsearch.search.quiet import quiet_optuna  # Optuna takes a while to import
+    from lbsearch.search.storage import Store, sqlite_url
+
+    with quiet_optuna(), closing(Store(sqlite_url(database), "lbsearch", {})) as store:
+        return [trial.summary for trial in store.load()]
+
+
+def _kept(file: Path, kind: type[Kept]) -> Kept | None:
+    """None if it is missing, as when someone was sent result.json alone."""
+    try:
+        return kind.model_validate_json(file.read_bytes()) if file.exists() else None
+    except ValueError:
+        raise InputError(f"{file} is damaged; delete it, or run the study's command again") from None
+
+
+def _exports(studies: Sequence[Stored]) -> Iterator[tuple[str, bytes]]:
+    for drawings in contents.sections(studies).values():
+        yield from ((f"{drawing.name}.pdf", drawing.pdf()) for drawing in drawings)
+    results: dict[str, Any] = contents.labelled(studies)
+    several = len(results) > 1
+    if results:
+        table = tables.comparison(results) if several else tables.horizons(studies[0].results[0])
+        yield "table.tex", tables.as_latex(table).encode()
+    sheets = {
+        kind: [
+            {"study": label} | row if several else row
+            for label, one in results.items()
+            for row in one.rows(kind)
+        ]
+        for kind in ("summary", "horizons", "learners", "replicates", "trials")
+    }
+    if not several:
+        sheets["trials"] = tables.trial_rows(studies[0].trials)
+    yield from ((f"{kind}.csv", tables.as_csv(rows).encode()) for kind, rows in sheets.items() if rows)

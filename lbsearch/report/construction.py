@@ -1,0 +1,119 @@
+"""One instance and its optimal policy, cut down to what a diagram can show."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from lbsearch.limits import MAX_STEPS
+from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy
+from lbsearch.measurement.result import Record
+
+MAX_STATES, MAX_ACTIONS, MAX_LAWS, MAX_SPANS, MAX_SEGMENTS = 8, 64, 4, 6, 256
+
+
+class Move(Record):
+    """An outcome that some actions of a state share."""
+
+    state: int
+    next_state: int | None  # None stands for all the states that are not shown
+    actions: list[int]
+    probability: float
+    reward: float  # its mean, given the move
+
+
+class Law(Record):
+    spans: list[tuple[int, int]]  # the first and the last step of its first few stretches
+    stretches: int
+    moves: list[Move]
+
+
+class Construction(Record):
+    parameters: dict[str, Any]
+    horizon: int
+    index: int | None  # None where the instances are too many to write down
+    instances: int | None
+    states: int
+    actions: int
+    value: float
+    shown: list[int]  # the states nearest to the start
+    starts: list[int]
+    laws: list[Law]  # the first few of those that differ on the shown states
+    distinct_laws: int
+    policy: dict[int, list[tuple[int, int | None]]]  # for each state (until, action); None: all are alike
+    sampled: bool  # whether the policy has too many segments to show each
+
+
+def sketch(
+    mdp: MDP, policy: Policy, value: float, parameters: dict[str, Any], index: int, instances: int
+) -> Construction:
+    shown = _nearest_states(mdp)
+    marks = _marks(mdp)[:, shown]
+    _, firsts, kinds = np.unique(marks.reshape(len(marks), -1), True, True, axis=0)
+    ends, actions, _ = policy.plan_for(mdp.table)
+    until = ends if ends.size <= MAX_SEGMENTS else np.arange(1, MAX_SEGMENTS + 1) * ends[-1] // MAX_SEGMENTS
+    rules = actions[np.searchsorted(ends, until)]
+    alike = np.ptp(marks, axis=2).max(axis=(0, 2)) == 0
+    return Construction(
+        parameters=parameters,
+        horizon=mdp.horizon,
+        index=index if instances <= MAX_STEPS else None,
+        instances=instances if instances <= MAX_STEPS else None,
+        states=mdp.states,
+        actions=mdp.actions,
+        value=value,
+        shown=shown,
+        starts=[state for state in shown if mdp.table.start[state]],
+        laws=[_law(mdp, kinds == kinds[first], shown) for first in np.sort(firsts)[:MAX_LAWS]],
+        distinct_laws=firsts.size,
+        policy={
+            state: [(mdp.horizon, None)] if idle else _runs(until, rules[:, state])
+            for state, idle in zip(shown, alike, strict=True)
+        },
+        sampled=ends.size > MAX_SEGMENTS,
+    )
+
+
+def _nearest_states(mdp: MDP) -> list[int]:
+    """Breadth first from the start, over the moves of all phases."""
+    table = mdp.table
+    found = np.flatnonzero(table.start)[: MAX_STATES // 2].tolist()
+    rows = table.offsets[:: mdp.actions]
+    for state in found:
+        spans = zip(rows[state :: mdp.states], rows[state + 1 :: mdp.states], strict=False)
+        targets = np.concatenate([table.next_state[first:last] for first, last in spans])
+        found += np.setdiff1d(targets, found)[: MAX_STATES - len(found)].tolist()
+    return found
+
+
+def _marks(mdp: MDP) -> Floats:
+    """(phases, S, A, 2): numbers that almost surely differ where the moves or the mean rewards do."""
+    table = mdp.table
+    moves = np.add.reduceat(table.probability * np.sin(table.next_state + 1.0), table.offsets[:-1])
+    return np.stack([moves, table.mean_reward.ravel()], axis=-1).reshape(-1, mdp.states, mdp.actions, 2)
+
+
+def _law(mdp: MDP, holds: np.ndarray, shown: list[int]) -> Law:
+    """The law of the phases in which `holds` is true."""
+    edges = np.flatnonzero(np.diff(holds, prepend=False, append=False))
+    spans = np.append(0, mdp.table.ends)[edges].reshape(-1, 2) - [0, 1]
+    columns = mdp.phase(int(holds.argmax())).entries()
+    wanted = np.isin(columns[0], shown) & (columns[1] < MAX_ACTIONS)
+    totals: dict[tuple, Floats] = defaultdict(lambda: np.zeros(2))
+    for state, action, chance, target, reward in zip(*(c[wanted].tolist() for c in columns), strict=True):
+        totals[state, target if target in shown else None, action] += chance, chance * reward
+    shared = defaultdict(list)
+    for (state, target, action), (chance, paid) in totals.items():
+        shared[state, target, float(f"{chance:.12g}"), float(f"{paid / chance:.12g}")].append(action)
+    moves = [
+        Move(state=state, next_state=target, actions=actions, probability=chance, reward=reward)
+        for (state, target, chance, reward), actions in shared.items()
+    ]
+    return Law(spans=spans[:MAX_SPANS].tolist(), stretches=len(spans), moves=moves)
+
+
+def _runs(until: np.ndarray, actions: np.ndarray) -> list[tuple[int, int | None]]:
+    last = np.append(actions[1:] != actions[:-1], True)
+    return list(zip(until[last].tolist(), actions[last].tolist(), strict=True))

@@ -1,0 +1,143 @@
+"""What a report holds: the figures of each of its sections, for the page and for export alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from lbsearch.measurement.result import Measurement, TrialSummary
+from lbsearch.report import diagram, figures, search_figures, style, wording
+from lbsearch.report.construction import Construction, Law
+from lbsearch.report.origin import Origin
+from lbsearch.report.style import Drawing
+
+MAX_PARAMETERS = 12  # that get a figure each, the most important first
+MAX_SERIES = 8  # in one figure of a comparison
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What one study left."""
+
+    name: str
+    results: Sequence[Measurement]  # none while it runs, and several of a sweep
+    trials: Sequence[TrialSummary] = ()
+    origin: Origin = field(default_factory=Origin)
+    construction: Construction | None = None
+
+
+def swept(results: Sequence[Measurement]) -> list[str]:
+    first = results[0].parameters
+    return [name for name in first if any(result.parameters[name] != first[name] for result in results)]
+
+
+def labelled(studies: Sequence[Stored]) -> dict[str, Measurement]:
+    """Every result, under a name that tells it from the others."""
+    found: dict[str, Measurement] = {}
+    for study in studies:
+        for result in study.results:
+            parts = study.name * (len(studies) > 1), wording.values(result, swept(study.results))
+            label = " ".join(filter(None, parts)) or result.family
+            found[f"{label} ({len(found) + 1})" if label in found else label] = result
+    return found
+
+
+def sections(studies: Sequence[Stored]) -> dict[str, list[Drawing]]:
+    results, study = labelled(studies), studies[0]
+    if studies[1:]:
+        return {"growth": [*_overlays(results), *(d for i, s in enumerate(studies, 1) for d in _sweep(s, i))]}
+    if len(results) > 1:
+        return {"growth": [*_sweep(study), *_overlays(results)], "construction": _construction(study)}
+    return {
+        "growth": [drawing for result in study.results for drawing in growth(result)],
+        "success": [drawing for result in study.results for drawing in _success(result)],
+        "construction": _construction(study),
+        **_search(study),
+    }
+
+
+def growth(result: Measurement) -> list[Drawing]:
+    measured = (
+        f"{result.symbol} against {result.axis_label}, with 95% intervals. "
+        "The dotted lines have the slopes written at their ends."
+    )
+    drawings = [Drawing("complexity", measured, partial(figures.complexity, result))]
+    if figures.local_slopes([(row.position, row) for row in result.horizons]):
+        caption = (
+            "The slope between neighbouring points. A power law keeps it level; an artefact lets it fall."
+        )
+        drawings.append(Drawing("local-slope", caption, partial(figures.local_slope, result)))
+    return drawings
+
+
+def _success(result: Measurement) -> list[Drawing]:
+    return [
+        Drawing(f"success-{number}", "", partial(figures.success, result, label), 1.6)
+        for number, label in enumerate(result.learners, 1)
+        if any(row.learners[label].unsettled for row in result.horizons if label in row.learners)
+    ]
+
+
+def _construction(study: Stored) -> list[Drawing]:
+    if (built := study.construction) is None:
+        return []
+    drawings = [
+        Drawing(f"states-{i}", steps(law), partial(diagram.states, built, law), diagram.height(built), 0.1, 0)
+        for i, law in enumerate(built.laws, 1)
+    ]
+    caption = "An optimal action in each state along the episode. Where actions tie, one of them is shown."
+    caption += " The policy switches too often to draw, so it is sampled at even steps." * built.sampled
+    return [
+        *drawings,
+        Drawing("policy", caption, partial(diagram.policy, built), 0.6 + 0.24 * len(built.shown)),
+    ]
+
+
+def steps(law: Law) -> str:
+    spans = ", ".join(f"{first:,}" + f" to {last:,}" * (last > first) for first, last in law.spans)
+    more = law.stretches - len(law.spans)
+    return f"Step{'' if spans.isdigit() else 's'} {spans}" + f", and {more} more stretches" * bool(more) + "."
+
+
+def _search(study: Stored) -> dict[str, list[Drawing]]:
+    if not (trials := [trial for trial in study.trials if trial.objective is not None]):
+        return {"search": [], "parameters": []}
+    winner = next((result.search.winner for result in study.results if result.search), None)
+    draw = partial(search_figures.history, trials, winner)
+    drawings = [Drawing("history", "The objective of each feasible trial.", draw, 1.9, 0.65)]
+    if finalists := [trial for trial in trials if trial.confirmed is not None]:
+        caption = "The finalists, in the search and again on fresh seeds, with the held-out points."
+        draw = partial(search_figures.confirmation, finalists)
+        drawings.append(Drawing("confirmation", caption, draw, 0.7 + 0.22 * len(finalists), 0.65))
+    if shares := search_figures.importances(trials):
+        caption = (
+            "How closely the best quarter of the trials gathers in each parameter (PED-ANOVA). "
+            "The shares sum to 1 even where the objective is only noise."
+        )
+        draw, left = partial(search_figures.importance, shares), max(len(style.short(n, 22)) for n in shares)
+        drawings.append(Drawing("importance", caption, draw, 0.6 + 0.18 * len(shares), 0.2 + 0.06 * left))
+    columns, panels = search_figures.varied(trials), []
+    for number, name in enumerate(list(shares or columns)[:MAX_PARAMETERS], 1):
+        draw = partial(search_figures.against, trials, winner, name, columns[name])
+        panels.append(Drawing(f"parameter-{number}", "", draw, 1.4, 0.65))
+    return {"search": drawings, "parameters": panels}
+
+
+def _sweep(study: Stored, number: int | None = None) -> list[Drawing]:
+    if not (names := swept(study.results)):
+        return []
+    caption = f"{study.origin.family}: the exponent, with 95% intervals. A censored result has none."
+    name = "exponent" if number is None else f"exponent-{number}"
+    return [Drawing(name, caption.removeprefix(": "), partial(figures.exponents, study.results, names))]
+
+
+def _overlays(results: Mapping[str, Measurement]) -> list[Drawing]:
+    """Only results that measure the same thing along the same axis share a figure."""
+    groups: dict[tuple[str, str], list[tuple[str, Measurement]]] = {}
+    for label, result in results.items():
+        groups.setdefault((result.axis_label, wording.quantity(result)), []).append((label, result))
+    parts = [dict(one[i : i + MAX_SERIES]) for one in groups.values() for i in range(0, len(one), MAX_SERIES)]
+    caption = "The best learner at each point, with 95% intervals."
+    return [
+        Drawing(f"comparison-{number}", caption, partial(figures.comparison, part))
+        for number, part in enumerate(parts, 1)
+    ]

@@ -1,0 +1,74 @@
+"""How a study was asked for: its file, the command that reproduces it, and its plugins' own words."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from lbsearch.measurement.options import listed
+from lbsearch.measurement.result import Record
+
+REPEATED = ("plugins", "learners", "compare")  # endings of the keys whose option is given once for each item
+
+
+class Origin(Record):
+    family: str = ""
+    command: str = ""
+    study_name: str = ""
+    study_text: str = ""
+    family_docs: dict[str, str] = {}  # of the family and of each transform on it
+    learner_docs: dict[str, str] = {}  # by label
+
+
+def command(verb: str, subject: Any, keys: Mapping[str, Any], options: Iterable[str] | None = None) -> str:
+    """A shell command, or the Python call if none says the same. `options` are the keys that the shell has.
+
+    Plugin files go by their names alone, since the reader has them elsewhere.
+    """
+    given = {key: value for key, value in keys.items() if value is not None}
+    given["plugins"] = [Path(file).name for file in listed(given.get("plugins", ()))]
+    given = {key: value for key, value in given.items() if _is_given(value)}
+    subjects = (
+        [] if subject is None else [os.fspath(subject) if isinstance(subject, os.PathLike) else subject]
+    )
+    if options is None or given.keys() <= {*options, "plugins"}:
+        try:
+            words = [word for key, value in given.items() for word in _option(key, value)]
+            return shlex.join(["lbsearch", verb, *map(_text, subjects), *words])
+        except TypeError:
+            pass  # an object or a table has no form on the command line
+    arguments = [*map(_python, subjects), *(f"{key}={_python(value)}" for key, value in given.items())]
+    return f"lb.{verb}({', '.join(arguments)})"
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"(\w://[^\s:/@]*:)[^\s\"']*(?=@)|(password=)[^\s&\"']*", r"\1\2***", text)
+
+
+def _is_given(value: Any) -> bool:
+    return not isinstance(value, list | tuple | Mapping) or bool(value)
+
+
+def _option(key: str, value: Any) -> list[str]:
+    if key == "parameters":
+        return [word for name, item in value.items() for word in ("--set", f"{name}={_text(item)}")]
+    option = f"--{key.replace('_', '-')}"
+    if key.endswith(REPEATED):
+        return [word for item in listed(value) for word in (option.removesuffix("s"), _text(item))]
+    return [option, _text(listed(value) if not isinstance(value, Mapping) else value)]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_text, value))
+    if isinstance(value, tuple):
+        return f"[{_text(list(value))}]"
+    if not isinstance(value, str | int | float):
+        raise TypeError(value)
+    return str(value)
+
+
+def _python(value: Any) -> str:
+    return value.__name__ if isinstance(value, type) else re.sub(r" at 0x\w+", "", repr(value))
