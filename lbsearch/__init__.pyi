@@ -1,4 +1,5 @@
 from . import learning as learning
+from . import testing as testing
 from .api.calibrating import calibrate as calibrate
 from .api.inspect import inspect as inspect
 from .api.listing import catalogue as catalogue
@@ -6,6 +7,7 @@ from .api.measuring import measure as measure
 from .api.optimizing import optimize as optimize
 from .api.plugins import family as family
 from .api.plugins import learner as learner
+from .api.reporting import write_report as write_report
 from .api.results import Result as Result
 from .api.results import Sweep as Sweep
 from .api.results import load as load

@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import MISSING
+from dataclasses import MISSING, Field
 from functools import cache, cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -40,11 +40,13 @@ class Registry:
         self.files = list(dict.fromkeys(Path(file).expanduser().resolve() for file in listed))
         self.problems: list[str] = []
         self._found: dict[str, dict[str, list[tuple[str, type]]]] = {kind: {} for kind in KINDS}
+        self._offers: dict[str, list[type] | InputError] = {}  # by source
         for point in _installed():
             try:
                 self._add(point.value, point.load)
             except InputError as error:
                 self.problems.append(str(error))
+                self._offers[point.value] = error
         for file in self.files:
             self._add(str(file), partial(load_file, file))
 
@@ -84,6 +86,9 @@ class Registry:
             given["learner"] = self.learner(str(table.pop("name", "")), table)
         return fields.with_values(self._build("learner", name), given)
 
+    def has(self, kind: str, name: str) -> bool:
+        return _key(name) in self._found[kind]
+
     def find(self, kind: str, name: str) -> type:
         """The class of a "family", "learner" or "transform"."""
         found = self._found[kind].get(_key(name))
@@ -94,6 +99,20 @@ class Registry:
             raise InputError(_repeated(kind, name, found))
         return found[0][1]
 
+    def offered_by(self, name: str) -> list[type] | None:
+        """The classes of a plugin file, or of an installed plugin by its entry point, module or package."""
+        sources = [str(file) for file in self.files if file == Path(name).expanduser().resolve()] + [
+            point.value
+            for point in _installed()
+            if _key(name) in map(_key, (point.name, point.module, point.dist.name if point.dist else ""))
+        ]
+        offered: list[type] = []
+        for source in sources:
+            if isinstance(offer := self._offers[source], InputError):
+                raise offer
+            offered += offer
+        return offered if sources else None
+
     def _build(self, kind: str, name: str, **given: Any) -> Any:
         plugin = self.find(kind, name)
         if missing := [
@@ -103,7 +122,12 @@ class Registry:
         if inspect.isabstract(plugin):
             methods = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
             raise InputError(f"{kind} {name!r} must define: {methods}")
-        return plugin(**given)
+        try:
+            return plugin(**given)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{kind} {name!r} cannot be built: {type(error).__name__}: {error}") from error
 
     def _add(self, source: str, load: Callable[[], Any]) -> None:
         manager = pluggy.PluginManager("lbsearch")  # one each, so that a fault names its source
@@ -115,19 +139,34 @@ class Registry:
                     "it has no hook; mark `lbsearch_families` or `lbsearch_learners` with @lb.hookimpl"
                 )
             known = [hook for hook, _ in KINDS.values()]
-            for caller in manager.get_hookcallers(plugin) or ():
-                if caller.name not in known:
-                    raise unknown("hook", caller.name, known)
+            marked = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
+            functions = [name for name, _ in inspect.getmembers(plugin, inspect.isfunction)]
+            for name in [*marked, *(name for name in functions if name.startswith("lbsearch_"))]:
+                if name not in known:
+                    raise unknown("hook", name, known)
+                if name not in marked:
+                    raise InputError(f"{name} must be marked with @lb.hookimpl")
             offered = [(kind, item) for kind in KINDS for item in _offered(manager, kind)]
         except (Exception, SystemExit) as error:
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             raise InputError(f"plugin {source} failed to load: {cause}") from error
+        self._offers[source] = [item for _, item in offered]
         for kind, item in offered:
             found = self._found[kind].setdefault(_key(item.name), [])  # type: ignore[attr-defined]
             if all(item is not other for _, other in found):
                 found.append((source, item))
                 if len(found) > 1:
                     self.problems.append(_repeated(kind, fields.full_name(item), found))
+
+
+def check_class(kind: str, item: type) -> None:
+    """Refuse a class that no name could reach, or whose parameters would be lost."""
+    if not isinstance(name := getattr(item, "name", None), str) or not name.strip():
+        raise InputError(f'{item.__name__} needs a name, such as: name = "my-{kind}"')
+    if kind != "learner" and "+" in name:
+        raise InputError(f"the name {name!r} has a +, which joins a family to a transform; rename it")
+    if any(isinstance(value, Field) for value in vars(item).values()):
+        raise InputError(f"{item.__name__} has parameters, so it needs @dataclass(frozen=True)")
 
 
 def load_file(path: Path) -> ModuleType:
@@ -163,8 +202,9 @@ def _offered(manager: pluggy.PluginManager, kind: str) -> list[type]:
     for item in offered:
         if not (isinstance(item, type) and issubclass(item, base)):
             raise InputError(f"{hook} lists {item!r}, which is not a subclass of lb.{base.__name__}")
-        if not isinstance(getattr(item, "name", None), str):
-            raise InputError(f'{item.__name__} needs a name, such as: name = "my-{kind}"')
+        if kind == "family" and issubclass(item, Transform):
+            raise InputError(f"{hook} lists the transform {item.__name__}; list it in lbsearch_transforms")
+        check_class(kind, item)
     return offered
 
 
