@@ -20,7 +20,7 @@ class LsviUcb(lb.Learner):
     needs = ("features",)
     max_horizon = 2**10
 
-    scale: float = lb.parameter(0.02, low=1e-6, high=100.0)  # the paper's c, to which it gives no value
+    scale: float = lb.parameter(0.1, low=1e-6, high=100.0)  # the paper's c, to which it gives no value
     per_step: bool = True  # otherwise the steps of a phase share their data
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
