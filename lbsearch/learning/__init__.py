@@ -11,6 +11,25 @@ from lbsearch.learning.confidence import Confidence, Observed, l1_ball, optimist
 from lbsearch.learning.continuing import best_rule, dense_model, recommend_rule, sampled_model, travel_until
 from lbsearch.learning.decision_problem import Decisions, decisions
 from lbsearch.learning.instances import Instances
+from lbsearch.learning.bonuses import BonusLearner, SteppingLearner, Units, iterated_log
+from lbsearch.learning.brackets import Lower, bracket, new_lower
+from lbsearch.learning.counts import (
+    Counts,
+    Episode,
+    check_room,
+    count_steps,
+    expect,
+    locate_step,
+    mean_reward,
+    new_counts,
+    new_episode,
+    observe,
+    publish,
+    reward_deviation,
+    start_mean,
+)
+from lbsearch.learning.decision_problem import Decisions, decisions
+from lbsearch.learning.dithering import dither, greedy_weights
 from lbsearch.learning.likelihood import Contrasts, contrasts, log_likelihoods
 from lbsearch.learning.linear import Regression, g_optimal_design, tally_outcomes
 from lbsearch.learning.lookahead import random_argmax, sample_sizes, undecided_plan, walk_window
@@ -19,6 +38,16 @@ from lbsearch.learning.planning import batch_size, plan, recommend
 from lbsearch.learning.policies import new_plan, random_plan, switching_plan, uniform_plan
 from lbsearch.learning.rounds import PolicyClass, eliminate, policy_class, switch_grid
 from lbsearch.learning.separation import distance, overlap, separating_plan
+from lbsearch.learning.separation import PROBE_GAIN, distance, overlap, separating_plan
+from lbsearch.learning.sweeps import (
+    Sweep,
+    back_up,
+    choose,
+    empirical_policy,
+    new_sweep,
+    step_plan,
+    sweep_back,
+)
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 from lbsearch.plugin.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
 from lbsearch.plugin.unending import query, travel
@@ -26,8 +55,11 @@ from lbsearch.plugin.unending import query, travel
 __all__ = [
     "Arena",
     "Confidence",
+    "BonusLearner",
     "Contrasts",
+    "Counts",
     "Decisions",
+    "Episode",
     "Floats",
     "Instances",
     "Ints",
@@ -35,27 +67,50 @@ __all__ = [
     "Plan",
     "PolicyClass",
     "Regression",
+    "Lower",
+    "Plan",
+    "PolicyClass",
+    "SteppingLearner",
     "Stream",
+    "Sweep",
     "Table",
     "Tally",
+    "Units",
+    "back_up",
     "batch_size",
     "begin_episode",
     "best_rule",
+    "bracket",
     "categorical",
+    "check_room",
+    "choose",
     "contrasts",
+    "count_steps",
     "decisions",
     "dense_model",
     "distance",
+    "dither",
     "eliminate",
     "empirical_model",
     "g_optimal_design",
+    "empirical_policy",
+    "expect",
     "gamma",
+    "greedy_weights",
     "integer",
+    "iterated_log",
     "kernel",
     "l1_ball",
+    "locate_step",
     "log_likelihoods",
+    "mean_reward",
+    "new_counts",
+    "new_episode",
+    "new_lower",
     "new_plan",
+    "new_sweep",
     "normal",
+    "observe",
     "optimistic_model",
     "optimistic_phases",
     "overlap",
@@ -70,12 +125,20 @@ __all__ = [
     "random_plan",
     "recommend",
     "recommend_rule",
+    "publish",
+    "random_argmax",
+    "random_plan",
+    "recommend",
+    "reward_deviation",
     "routine",
     "sample_sizes",
     "sampled_model",
     "separating_plan",
     "spent",
+    "start_mean",
+    "step_plan",
     "stream",
+    "sweep_back",
     "switch_grid",
     "switching_plan",
     "take_step",

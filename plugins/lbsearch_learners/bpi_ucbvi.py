@@ -1,0 +1,94 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+from lbsearch.learning import (
+    Arena,
+    Counts,
+    Episode,
+    Floats,
+    Lower,
+    Sweep,
+    Units,
+    kernel,
+    routine,
+)
+
+
+@dataclass(frozen=True)
+class BPIUCBVI(learning.BonusLearner):
+    """UCBVI on each step's counts, which stops once a bound on its plan's gap is at most epsilon.
+
+    From Ménard, Domingues, Jonsson, Kaufmann, Leurent and Valko (2021). The plan is the last recommendation.
+    Departures: rewards are estimated, so their deviation adds to the next value's. The bound is averaged over
+    the start states seen.
+    """
+
+    name = "bpi-ucbvi"
+
+    scale: float = lb.parameter(0.1, low=1e-6, high=100.0)
+    per_step: bool = True
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        units, episode = self.units(env), learning.new_episode(env)
+        counts = learning.new_counts(env, self.per_step, units.unit)
+        sweep, lower = (
+            learning.new_sweep(env, counts, units, spread=True),
+            learning.new_lower(env, units, False),
+        )
+        gap_bonus, gaps = sweep.bonus.copy(), np.zeros_like(sweep.values)
+        while not _explore(
+            env.arena, counts, episode, sweep, lower, gap_bonus, gaps, units, env.next_checkpoint
+        ):
+            yield learning.empirical_policy(env, counts)
+        yield lb.Policy.table(sweep.plan.actions)
+
+
+@kernel
+def _explore(
+    arena: Arena,
+    counts: Counts,
+    episode: Episode,
+    sweep: Sweep,
+    lower: Lower,
+    gap_bonus: Floats,
+    gaps: Floats,
+    units: Units,
+    until: int,
+) -> bool:
+    """Play until the budget `until`, or return True as soon as the plan is certified."""
+    log_term = math.log(3 * arena.states * arena.actions * arena.horizon / arena.delta)
+    while learning.spent(arena) < until:
+        learning.bracket(counts, sweep, lower)
+        _bound_gaps(counts, sweep, gap_bonus, gaps, lower.q, units.reach)
+        if learning.start_mean(counts, gaps[0]) * units.unit <= arena.epsilon:
+            return True
+        learning.observe(arena, sweep.plan, counts, episode)
+        for step in range(arena.horizon):
+            layer, cell = learning.locate_step(counts, episode, step)
+            n = counts.visits[layer, cell]
+            growth = math.log(8 * math.e * (n + 1))
+            spread = sweep.spread[layer, cell] = units.scale * 3 * math.sqrt((log_term + growth) / n)
+            noise = spread * learning.reward_deviation(counts, layer, cell)
+            rest = units.scale * units.reach**2 * (log_term + arena.states * growth) / n
+            sweep.bonus[layer, cell], gap_bonus[layer, cell] = noise + 14 * rest, 2 * noise + 36 * rest
+    return False
+
+
+@routine
+def _bound_gaps(
+    counts: Counts, sweep: Sweep, gap_bonus: Floats, gaps: Floats, later: Floats, reach: float
+) -> None:
+    """Set `gaps` (H + 1, S) to the paper's G at the plan's actions. `later` (cells,) is scratch space."""
+    horizon, states = sweep.plan.actions.shape
+    for step in range(horizon - 1, -1, -1):
+        layer = counts.layer[step]
+        learning.expect(counts, layer, gaps[step + 1], later)
+        for state in range(states):
+            cell = state * (later.size // states) + sweep.plan.actions[step, state]
+            gap = 2 * sweep.noise[step, cell] + gap_bonus[layer, cell] + (1 + 3 / horizon) * later[cell]
+            gaps[step, state] = min(reach, gap)

@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+
+
+@dataclass(frozen=True)
+class EpsilonGreedy(learning.SteppingLearner):
+    """Like `greedy`, but each step takes a uniform action with probability `rate`.
+
+    Until it has seen a reward it plays uniformly, so it needs exponentially many episodes on a chain.
+    """
+
+    name = "epsilon-greedy"
+
+    rate: float = lb.parameter(0.1, low=0.0, high=1.0)
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        return learning.dither(env, self.rate)

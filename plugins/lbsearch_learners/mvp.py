@@ -1,0 +1,78 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+from lbsearch.learning import (
+    Arena,
+    Counts,
+    Episode,
+    Sweep,
+    Units,
+    kernel,
+    routine,
+)
+
+
+@dataclass(frozen=True)
+class MVP(learning.BonusLearner):
+    """Monotonic value propagation: a Bernstein bonus, renewed when a count doubles (Zhang, Ji and Du 2021).
+
+    The paper already has total reward at most 1, so `published` only sets the scale to 1, and `dense_rewards`
+    changes nothing. The paper's KH is `max_steps`.
+    """
+
+    name = "mvp"
+    max_steps = 2**26
+
+    scale: float = lb.parameter(0.005, low=1e-6, high=100.0)
+
+    def units(self, env: lb.Environment) -> Units:
+        return super().units(env)._replace(unit=env.reward_bound - env.reward_floor, reach=1.0)
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        units, episode = self.units(env), learning.new_episode(env)
+        counts, frozen = (learning.new_counts(env, unit=units.unit) for _ in range(2))
+        sweep = learning.new_sweep(env, counts, units, spread=True)
+        doublings = math.log2(self.max_steps) + 2
+        iota = math.log(24 * env.states**2 * env.actions * env.horizon * doublings**2 / env.delta)
+        while True:
+            _explore(env.arena, counts, frozen, episode, sweep, units, env.next_checkpoint, iota)
+            yield learning.empirical_policy(env, counts)
+
+
+@kernel
+def _explore(
+    arena: Arena,
+    counts: Counts,
+    frozen: Counts,
+    episode: Episode,
+    sweep: Sweep,
+    units: Units,
+    until: int,
+    iota: float,
+) -> None:
+    while learning.spent(arena) < until:
+        learning.walk(arena, sweep.plan, episode.states, episode.actions, episode.rewards)
+        _update(counts, frozen, episode, sweep, units, iota)
+
+
+@routine
+def _update(
+    counts: Counts, frozen: Counts, episode: Episode, sweep: Sweep, units: Units, iota: float
+) -> None:
+    doubled = False
+    for step in range(counts.layer.size):
+        learning.count_steps(counts, episode, step, step + 1)
+        layer, cell = learning.locate_step(counts, episode, step)
+        n = counts.visits[layer, cell]
+        if n >= 2 * frozen.visits[layer, cell]:
+            learning.publish(counts, frozen, layer, cell)
+            doubled, reward = True, max(learning.mean_reward(frozen, layer, cell) - units.low, 0.0)
+            sweep.spread[layer, cell] = units.scale * 460 / 9 * math.sqrt(iota / n)
+            sweep.bonus[layer, cell] = units.scale * (math.sqrt(8 * reward * iota / n) + 544 / 9 * iota / n)
+    if doubled:
+        learning.sweep_back(frozen, sweep)

@@ -1,0 +1,74 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+from lbsearch.learning import (
+    Arena,
+    Counts,
+    Episode,
+    Lower,
+    Sweep,
+    Units,
+    kernel,
+)
+
+
+@dataclass(frozen=True)
+class ORLC(learning.BonusLearner):
+    """Optimism with a certificate: it stops once that is at most epsilon (Dann, Li, Wei and Brunskill 2019).
+
+    The certificate is the plan's upper value less its lower value. That plan is the last recommendation.
+    Departure: the certificate is averaged over the start states seen.
+    """
+
+    name = "orlc"
+
+    scale: float = lb.parameter(0.1, low=1e-6, high=100.0)
+    per_step: bool = False
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        units, episode = self.units(env), learning.new_episode(env)
+        counts = learning.new_counts(env, self.per_step, units.unit)
+        sweep, lower = (
+            learning.new_sweep(env, counts, units, spread=True),
+            learning.new_lower(env, units, True),
+        )
+        reach = np.minimum(units.reach, np.arange(env.horizon, 0, -1))
+        sweep.ceiling[:], lower.floor[:] = reach[:, None] * units.high, reach * units.low
+        log_term = math.log(26 * env.states * env.actions * (env.horizon + 1 + env.states) / env.delta)
+        while not _explore(env.arena, counts, episode, sweep, lower, units, env.next_checkpoint, log_term):
+            yield learning.empirical_policy(env, counts)
+        yield lb.Policy.table(sweep.plan.actions)
+
+
+@kernel
+def _explore(
+    arena: Arena,
+    counts: Counts,
+    episode: Episode,
+    sweep: Sweep,
+    lower: Lower,
+    units: Units,
+    until: int,
+    log_term: float,
+) -> bool:
+    """Play until the budget `until`, or return True as soon as the plan is certified."""
+    while learning.spent(arena) < until:
+        learning.bracket(counts, sweep, lower)
+        certificate = learning.start_mean(counts, sweep.values[0]) - learning.start_mean(
+            counts, lower.values[0]
+        )
+        if certificate * units.unit <= arena.epsilon:
+            return True
+        learning.observe(arena, sweep.plan, counts, episode)
+        for step in range(arena.horizon):
+            layer, cell = learning.locate_step(counts, episode, step)
+            n = counts.visits[layer, cell]
+            width = min(1.0, math.sqrt(0.52 / n * (1.4 * learning.iterated_log(n) + log_term)))
+            sweep.spread[layer, cell] = units.scale * math.sqrt(12) * width
+            sweep.bonus[layer, cell] = units.scale * (width + 45 * arena.states * (units.reach * width) ** 2)
+    return False

@@ -1,0 +1,62 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+from lbsearch.learning import (
+    Arena,
+    Counts,
+    Episode,
+    Floats,
+    Stream,
+    Sweep,
+    Units,
+    kernel,
+    routine,
+)
+
+
+@dataclass(frozen=True)
+class RLSVI(learning.BonusLearner):
+    """Plan in the empirical model, with fresh Gaussian noise on every reward at every step (Russo 2019).
+
+    `scale` multiplies the noise's standard deviation. Values are not clipped.
+    """
+
+    name = "rlsvi"
+
+    scale: float = lb.parameter(0.2, low=1e-6, high=100.0)
+    per_step: bool = True
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        units, episode, stream = self.units(env), learning.new_episode(env), learning.stream(rng)
+        counts = learning.new_counts(env, self.per_step, units.unit)
+        sweep = learning.new_sweep(env, counts)._replace(
+            bonus=np.zeros((env.horizon, env.states * env.actions))
+        )
+        while True:
+            _explore(env.arena, stream, counts, episode, sweep, units, env.next_checkpoint)
+            yield learning.empirical_policy(env, counts)
+
+
+@kernel
+def _explore(
+    arena: Arena, rng: Stream, counts: Counts, episode: Episode, sweep: Sweep, units: Units, until: int
+) -> None:
+    while learning.spent(arena) < until:
+        perturb(rng, counts, sweep.bonus, units, learning.spent(arena) + 1)
+        learning.sweep_back(counts, sweep)
+        learning.observe(arena, sweep.plan, counts, episode)
+
+
+@routine
+def perturb(rng: Stream, counts: Counts, noise: Floats, units: Units, episode: int) -> None:
+    """Fill `noise` (H, cells) for an episode, counted from 1."""
+    beta = counts.starts.size * units.reach**3 * math.log(2.0 * noise.size * episode) / 2
+    for step in range(noise.shape[0]):
+        for cell in range(noise.shape[1]):
+            variance = beta / (counts.visits[counts.layer[step], cell] + 1)
+            noise[step, cell] = units.scale * math.sqrt(variance) * learning.normal(rng)
