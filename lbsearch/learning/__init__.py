@@ -7,12 +7,10 @@ A compiled learner passes `env.arena` and a `stream(rng)` into its kernel, which
 from lbsearch.engine.compiling import kernel, routine, vector_routine
 from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, stream, uniform
 from lbsearch.engine.evaluation import plan_value, plan_values
-from lbsearch.learning.confidence import Confidence, Observed, l1_ball, optimistic_phases
-from lbsearch.learning.continuing import best_rule, dense_model, recommend_rule, sampled_model, travel_until
-from lbsearch.learning.decision_problem import Decisions, decisions
-from lbsearch.learning.instances import Instances
 from lbsearch.learning.bonuses import BonusLearner, SteppingLearner, Units, iterated_log
 from lbsearch.learning.brackets import Lower, bracket, new_lower
+from lbsearch.learning.confidence import Confidence, Observed, l1_ball, optimistic_phases
+from lbsearch.learning.continuing import best_rule, dense_model, recommend_rule, sampled_model, travel_until
 from lbsearch.learning.counts import (
     Counts,
     Episode,
@@ -30,6 +28,7 @@ from lbsearch.learning.counts import (
 )
 from lbsearch.learning.decision_problem import Decisions, decisions
 from lbsearch.learning.dithering import dither, greedy_weights
+from lbsearch.learning.instances import Instances
 from lbsearch.learning.likelihood import Contrasts, contrasts, log_likelihoods
 from lbsearch.learning.linear import Regression, g_optimal_design, tally_outcomes
 from lbsearch.learning.lookahead import random_argmax, sample_sizes, undecided_plan, walk_window
@@ -37,7 +36,6 @@ from lbsearch.learning.models import empirical_model, optimistic_model, posterio
 from lbsearch.learning.planning import batch_size, plan, recommend
 from lbsearch.learning.policies import new_plan, random_plan, switching_plan, uniform_plan
 from lbsearch.learning.rounds import PolicyClass, eliminate, policy_class, switch_grid
-from lbsearch.learning.separation import distance, overlap, separating_plan
 from lbsearch.learning.separation import PROBE_GAIN, distance, overlap, separating_plan
 from lbsearch.learning.sweeps import (
     Sweep,
@@ -54,8 +52,8 @@ from lbsearch.plugin.unending import query, travel
 
 __all__ = [
     "Arena",
-    "Confidence",
     "BonusLearner",
+    "Confidence",
     "Contrasts",
     "Counts",
     "Decisions",
@@ -63,13 +61,11 @@ __all__ = [
     "Floats",
     "Instances",
     "Ints",
+    "Lower",
     "Observed",
     "Plan",
     "PolicyClass",
     "Regression",
-    "Lower",
-    "Plan",
-    "PolicyClass",
     "SteppingLearner",
     "Stream",
     "Sweep",
@@ -92,9 +88,9 @@ __all__ = [
     "dither",
     "eliminate",
     "empirical_model",
-    "g_optimal_design",
     "empirical_policy",
     "expect",
+    "g_optimal_design",
     "gamma",
     "greedy_weights",
     "integer",
@@ -120,15 +116,12 @@ __all__ = [
     "play",
     "policy_class",
     "posterior_model",
+    "publish",
     "query",
     "random_argmax",
     "random_plan",
     "recommend",
     "recommend_rule",
-    "publish",
-    "random_argmax",
-    "random_plan",
-    "recommend",
     "reward_deviation",
     "routine",
     "sample_sizes",
