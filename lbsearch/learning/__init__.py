@@ -51,6 +51,7 @@ from lbsearch.plugin.arena import Arena, Tally, begin_episode, play, spent, take
 from lbsearch.plugin.unending import query, travel
 
 __all__ = [
+    "PROBE_GAIN",
     "Arena",
     "BonusLearner",
     "Confidence",
