@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
+from unittest import mock
 
 import loky
 import numpy as np
@@ -17,6 +18,7 @@ from lbsearch_families.cheats import CheatActions
 from lbsearch_families.decoy import KINDS, Decoy
 
 LONG = {"horizons": [2**4, 2**8, 2**12, 2**18], "confirm": {"horizons": [2**24, 2**30]}}
+LONGER = {"horizons": [2**4, 2**8, 2**14, 2**20], "confirm": {"horizons": [2**28, 2**36], "replicates": 512}}
 SHORT = {"horizons": [8, 16, 32, 128], "confirm": {"horizons": [256, 512]}}
 
 
@@ -48,7 +50,7 @@ class Mixed(lb.Family):
 
 def study(seed, ladder, **keys):
     confirm = ladder["confirm"] | {"informed": False, "finalists": 1} | keys.pop("confirm", {})
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as out, mock.patch("lbsearch.api.optimizing.store"):  # no report
         keys = {"learners": ["posterior-sampling"], "trials": 16} | ladder | {"confirm": confirm} | keys
         return lb.optimize(keys, seed=seed, out=out, workers=1)
 
@@ -62,8 +64,7 @@ def decoy(seed):
 
 
 def growth(case):
-    family, power, seed = case
-    ladder = SHORT if power == 1 else LONG
+    family, power, ladder, seed = case
     result = study(
         seed, ladder, family=family, trials=8, parameters={"power": power, "gap": {"low": 0.15, "high": 0.4}}
     )
@@ -76,15 +77,17 @@ def mixed(seed):
     return Mixed(**result.parameters).true, result.verdict
 
 
+COVERED = [("one-switch", {}, [2**8, 2**20], 0), ("cheat-mean", {"gap": 0.15}, [2**4, 2**10], 1)]
+
+
 def coverage(seed):
-    """With two tied learners, on a bandit that is the same at all horizons and one whose N grows as H."""
-    found = []
-    for power in (0.0, 1.0):
-        family = lb.family("cheat-total", power=power, gap=0.1)
-        tied = ["posterior-sampling", {"name": "posterior-sampling", "label": "twin", "prior": 1.001}]
-        result = lb.measure(family, [16, 256] if power else [16, 2**20], learners=tied, seed=seed, workers=1)
-        found.append((result.exponent, result.slopes.complexity_upper, result.horizons[0]))
-    return found
+    """With two learners that are all but tied, so that picking the best could spoil the intervals."""
+    tied = ["posterior-sampling", "posterior-sampling:prior=1.001"]
+    results = [
+        lb.measure(family, horizons, parameters=parameters, learners=tied, seed=seed, workers=1)
+        for family, parameters, horizons, _ in COVERED
+    ]
+    return [(result.exponent, result.slopes.complexity_upper, result.horizons[0]) for result in results]
 
 
 def rate(hits):
@@ -101,16 +104,18 @@ def report_decoys(pool, share):
 
 
 def report_growth(pool, share):
-    for family, power, runs in [
-        ("cheat-mean", 0.25, 20),
-        ("cheat-mean", 0.5, 20),
-        ("cheat-mean", 1, 20),
-        ("cheat-actions", 1, 10),
+    for family, power, ladder in [
+        ("cheat-mean", 0.25, LONG),
+        ("cheat-mean", 0.25, LONGER),
+        ("cheat-mean", 0.5, LONG),
+        ("cheat-mean", 1, SHORT),
+        ("cheat-actions", 1, SHORT),
     ]:
-        found = list(pool.map(growth, [(family, power, seed) for seed in range(int(runs * share))]))
-        mean = np.mean([estimate for _, estimate in found])
+        found = list(pool.map(growth, [(family, power, ladder, seed) for seed in range(int(20 * share))]))
+        mean, top = np.mean([estimate for _, estimate in found]), ladder["confirm"]["horizons"][-1]
+        polynomial = rate(verdict == "polynomial" for verdict, _ in found)
         print(
-            f"{family}, true {power}, mean {mean:.2f}, polynomial:", rate(v == "polynomial" for v, _ in found)
+            f"{family}, true {power}, up to 2^{top.bit_length() - 1}: mean {mean:.2f}, polynomial {polynomial}"
         )
 
 
@@ -121,10 +126,9 @@ def report_mixed(pool, share):
 
 def report_coverage(pool, share):
     found = list(pool.map(coverage, range(int(200 * share))))
-    for case, power in enumerate((0.0, 1.0)):
-        family = lb.family("cheat-total", power=power, gap=0.1)
-        horizons = [16, 256] if power else [16, 2**20]
-        truth = lb.measure(family, horizons, learners=["posterior-sampling"], replicates=20_000, seed=10**6)
+    for case, (family, parameters, horizons, power) in enumerate(COVERED):
+        many = {"learners": ["posterior-sampling"], "replicates": 20_000, "seed": 10**6}
+        truth = lb.measure(family, horizons, parameters=parameters, **many)
         n, slope = truth.horizons[0].complexity, truth.slopes.complexity_upper.estimate
         exponents, slopes, rows = zip(*(run[case] for run in found), strict=True)
         print(f"true exponent {power}; 20,000 replicates give N = {n:.0f} and a slope of {slope:.3f}")

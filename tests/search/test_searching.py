@@ -78,7 +78,12 @@ def test_the_plain_slope_falls_for_a_shrinking_gap_and_the_guarded_objective_doe
 
 
 def test_one_and_two_workers_give_the_same_result(tmp_path):
-    keys = {"horizons": [64, 256], "trials": 14, "replicates": 10, "confirm": {"horizons": [1024], "replicates": 20}}
+    keys = {
+        "horizons": [64, 256],
+        "trials": 14,
+        "replicates": 10,
+        "confirm": {"horizons": [1024], "replicates": 20},
+    }
     for workers in (1, 2):
         lb.optimize(STUDIES / "one_switch.toml", workers=workers, out=tmp_path / str(workers), **keys)
     assert (tmp_path / "1/result.json").read_bytes() == (tmp_path / "2/result.json").read_bytes()
