@@ -24,6 +24,10 @@ class Undefined(InputError):
     """A measure that this MDP does not have, such as the diameter of a stage-dependent one."""
 
 
+class NoCertificate(InputError):
+    """No lower bound could be certified. The message says which condition failed."""
+
+
 class PluginError(RuntimeError):
     """A family or learner failed while it ran. It never counts as evidence of hardness."""
 

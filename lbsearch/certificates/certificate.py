@@ -1,0 +1,188 @@
+"""A certificate, and how one is made from a family's instances."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lbsearch.certificates import statement
+from lbsearch.certificates.information import COSTS
+from lbsearch.certificates.models import Models, align
+from lbsearch.certificates.planning import Effort
+from lbsearch.certificates.prover import CASES, Proof, Prover, Reference
+from lbsearch.errors import InputError, NoCertificate
+from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp.model import MDP
+
+FORMAT = 1
+REFERENCES = ("offered", "commonest", "mean")
+TRIED_INSTANCES = 8  # as references
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is asked of the prover. A choice that is None is the prover's."""
+
+    epsilon: float
+    delta: float = 0.1
+    unit: str = "episodes"
+    discounted: bool = False
+    case: str | None = None
+    cost: str | None = None
+    reference: Reference | None = None  # an instance's index, or one of REFERENCES
+    average: bool = False  # prefer a bound on average over the family to a larger worst-case one
+    effort: float = 20.0  # seconds of work, by the prover's own estimate
+
+
+@dataclass(frozen=True, repr=False)
+class Certificate:
+    """A lower bound for every algorithm. `document` is its file, which needs nothing else to be checked."""
+
+    document: dict[str, Any]
+
+    @property
+    def unit(self) -> str:
+        return self.document["unit"]
+
+    @property
+    def bound(self) -> float:
+        return self.document[self.unit]
+
+    @property
+    def episodes(self) -> float | None:
+        """None if the bound counts queries, or the steps of one trajectory."""
+        if self.unit == "steps" and self.document["setting"] == "episodic":
+            return self.bound / self.document["horizon"]
+        return self.document.get("episodes")
+
+    @property
+    def case(self) -> str:
+        return self.document["case"]
+
+    @property
+    def cost(self) -> str:
+        return self.document["cost"]
+
+    @property
+    def scope(self) -> str:
+        """Either "average", over all the family's instances with equal weights, or "worst case"."""
+        return self.document["scope"]
+
+    @property
+    def weights(self) -> dict[int, float]:
+        """By the index of the instance."""
+        shares = {other["instance"]: other["weight"] for other in self.document["alternatives"]}
+        total = sum(shares.values())
+        return {index: share / total for index, share in shares.items()}
+
+    def summary(self) -> dict[str, Any]:
+        """The claim without its models and proofs."""
+        proof = ("laws", "alternatives", "separation", "phases")
+        claim = {key: value for key, value in self.document.items() if key not in proof}
+        return claim | {"bound": self.bound, "episodes": self.episodes, "instances": list(self.weights)}
+
+    def latex(self) -> str:
+        return statement.latex(self.document)
+
+    def save(self, path: str | os.PathLike) -> None:
+        lines = [
+            f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'), allow_nan=False)}"
+            for key, value in self.document.items()
+        ]
+        try:
+            Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+    def __str__(self) -> str:
+        return statement.text(self.document)
+
+    def __repr__(self) -> str:
+        return f"Certificate({self.unit}={self.bound:.6g}, case={self.case!r}, scope={self.scope!r})"
+
+
+def prove(
+    instances: Mapping[int, MDP], size: int, request: Request, offered: MDP | None = None, **labels: Any
+) -> Certificate:
+    """The best certificate that is found from these instances, by index, of a family of `size`."""
+    if len(instances) < 2:
+        raise NoCertificate("there is only one instance, and a learner may know its optimal policy")
+    indices = list(instances)
+    aligned = align([*instances.values(), *([offered] if offered else [])], request.discounted)
+    models = aligned.first(len(indices))
+    references = _references(models, aligned.chance[-1] if offered else None, request.reference, indices)
+    prover = Prover(
+        models,
+        references,
+        request.epsilon,
+        request.delta,
+        Effort(models, request.effort),
+        request.unit,
+        [request.case] if request.case else CASES,
+        [request.cost] if request.cost else COSTS,
+    )
+    complete = len(indices) == size
+    proof = prover.proofs(average_first=request.average and complete)[0]
+    return Certificate(
+        {"format": FORMAT, **labels, "size": size} | _document(prover, proof, indices, complete)
+    )
+
+
+def _references(
+    models: Models, offered: Floats | None, wanted: Reference | None, indices: list[int]
+) -> dict[Reference, Floats]:
+    if isinstance(wanted, int):
+        return {indices.index(wanted): models.chance[indices.index(wanted)]}
+    if wanted == "offered" and offered is None:
+        raise InputError("reference is 'offered', but the family offers none; define its `reference` method")
+    named = {"offered": offered, "commonest": models.commonest(), "mean": models.chance.mean(axis=0)}
+    references: dict[Reference, Floats] = {}
+    for name in [wanted] if wanted else ["offered", "commonest"]:
+        if (chance := named[name]) is not None:
+            same = np.flatnonzero((models.chance == chance).all(axis=1))
+            references[int(same[0]) if same.size else name] = chance
+    if wanted is None:
+        references |= {j: models.chance[j] for j in evenly(len(indices), TRIED_INSTANCES)}
+    return references
+
+
+def evenly(size: int, count: int) -> list[int]:
+    """At most `count` of 0..size-1, evenly spread, with the first and the last."""
+    count = min(count, size)
+    return [i * (size - 1) // max(count - 1, 1) for i in range(count)]
+
+
+def _document(prover: Prover, proof: Proof, indices: Sequence[int], complete: bool) -> dict[str, Any]:
+    models, reference = prover.models, prover.references[proof.reference]
+    listed, separation = prover.separation(proof)
+
+    def changes(chance: Floats) -> list[list[Any]]:
+        cells = np.unique(models.cell[chance != reference]).tolist()
+        return [[cell, models.law(chance, cell)] for cell in cells]
+
+    return {
+        "setting": "discounted" if models.discounted else "episodic",
+        "horizon": models.horizon,
+        "epsilon": prover.epsilon,
+        "delta": prover.delta,
+        "unit": prover.unit,
+        prover.unit: proof.bound,
+        "scope": "average" if proof.average and complete else "worst case",
+        "case": proof.group.case,
+        "cost": proof.cost,
+        "information": proof.information,
+        "reference": indices[proof.reference] if isinstance(proof.reference, int) else proof.reference,
+        "separation": separation,
+        "states": models.states,
+        "actions": models.actions,
+        "phases": models.lengths[1:].tolist(),
+        "laws": [models.law(reference, cell) for cell in range(models.offsets.size - 1)],
+        "alternatives": [
+            {"instance": indices[j], "weight": int(proof.weights[j]), "changes": changes(models.chance[j])}
+            for j in listed
+        ],
+    }
