@@ -195,8 +195,8 @@ class Claim:
 
     def law(self, outcomes: list[list[Any]]) -> Law:
         """Probabilities are the doubles in the file, divided by their exact sum."""
-        total = sum(real(p) for p, _, _ in outcomes)
-        require(abs(total - 1) < 1e-9 and all(p > 0 for p, _, _ in outcomes), f"{outcomes} is not a law")
+        total = sum((real(p) for p, _, _ in outcomes), Fraction())
+        require(-1e-9 < total - 1 < 1e-9 and all(p > 0 for p, _, _ in outcomes), f"{outcomes} is not a law")
         chance: Any = Counter()
         for p, state, reward in outcomes:
             chance[whole(state, 0, self.states - 1), real(reward)] += real(p) / total

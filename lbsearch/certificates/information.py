@@ -17,7 +17,7 @@ COSTS = ("kl", "hellinger", "tv")
 
 
 def needed(cost: str, rho: float, delta: float) -> float:
-    """The information that it takes to be good with probability rho here and 1 - delta there, or a bit less."""
+    """What it takes to be good with probability rho here and 1 - delta there, rounded down."""
     if rho >= 1 - delta:
         return 0.0
     if cost == "kl":
@@ -34,7 +34,7 @@ def divergences(models: Models, reference: Floats, cost: str) -> Floats:
     differs = models.by_cell(models.chance != reference) > 0
     index, outcome = np.nonzero(differs[:, models.cell] & (models.chance + reference > 0))
     p, q = reference[outcome], models.chance[index, outcome]
-    # A law is its doubles divided by their exact sum, so each chance is known only to within `blur` of itself.
+    # A law is its doubles divided by their exact sum, so each chance has a relative error `blur`.
     blur = (
         ROUNDING * np.diff(models.offsets)[models.cell[outcome]]
         + np.maximum(abs(models.by_cell(reference) - 1), abs(models.by_cell(models.chance) - 1).max(axis=0))[
@@ -84,7 +84,7 @@ class Experiment:
         self.prices = divergences(models, reference, cost)
         if not queries:
             self.prices[:, ~reachable(models, reference)] = 0
-        self.finite = np.isfinite(self.prices).all(axis=1)
+        self.finite = self.prices.max(axis=1) < np.inf
         self.prices[~self.finite] = 0
         self.mdp = plain(models, reference)
 

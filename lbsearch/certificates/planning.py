@@ -45,11 +45,11 @@ def problem(models: Models, layer: Ints, outcome: Ints, target: Ints, chance: Fl
         next_state = np.concatenate((next_state, np.full(stopping.size, states - 1)))
         lengths[1] *= DISCOUNTED_LENGTH
     order = np.argsort(cell, kind="stable")
-    cell, mean, start = cell[order], mean.ravel(), np.zeros(states)
+    cell, means, start = cell[order], mean.ravel(), np.zeros(states)
     start[0] = 1
     offsets = np.searchsorted(cell, np.arange(mean.size + 1))
-    entries = chance[order], next_state[order], mean[cell]
-    return MDP.from_table(Table(states, models.actions, lengths.cumsum(), offsets, *entries, mean, start))
+    entries = chance[order], next_state[order], means[cell]
+    return MDP.from_table(Table(states, models.actions, lengths.cumsum(), offsets, *entries, means, start))
 
 
 def plain(models: Models, chance: Floats) -> MDP:

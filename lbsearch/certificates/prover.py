@@ -195,14 +195,14 @@ class Prover:
         separator, cases = self.separator, " or ".join(self.cases)
         if groups or any(separator.pairs.values()):
             reason = (
-                f"instances were separated, but case {cases} gives nothing at delta = {self.delta:g}. Either a "
-                "guess is right often enough, or the information is infinite, as KL is where rewards differ "
-                "surely. Lower delta, or allow every case, cost and reference"
+                f"instances were separated, but case {cases} gives nothing at delta = {self.delta:g}: a "
+                "guess is right often enough, or the information is infinite, as KL is where sure rewards "
+                "differ. Lower delta, or allow every case, cost and reference"
             )
         elif separator.undecided:
             reason = (
-                f"no two instances were shown to lack a common {self.epsilon:g}-optimal policy: the widest mean "
-                f"gap proved is {separator.widest:.3g}, and it must exceed epsilon. Lower epsilon"
+                f"no two instances were shown to lack a common {self.epsilon:g}-optimal policy: the widest "
+                f"mean gap proved is {separator.widest:.3g}, and it must exceed epsilon. Lower epsilon"
             )
         elif separator.pairs and not self.effort.refused:
             reason = (

@@ -67,7 +67,7 @@ def latex(file: dict[str, Any]) -> str:
         f"Let $M_0$ be {_reference(file)}.",
         rf"Let $\varepsilon = {_math(repr(file['epsilon']))}$ and $\delta = {_math(repr(file['delta']))}$.",
         "Consider any algorithm, possibly randomised and adaptive, that depends on the MDP only through the",
-        "states and rewards that it observes, and returns a policy, possibly randomised and history-dependent.",
+        "states and rewards that it observes, and returns a policy, which may randomise and have memory.",
         r"Suppose that the policy is $\varepsilon$-optimal from the initial law with probability at least",
         rf"$1 - \delta$ {correct}.",
         rf"If the algorithm always uses at most $K$ {unit}, then $K \ge {bound}$.",
