@@ -1,6 +1,7 @@
 from . import learning as learning
 from . import testing as testing
 from .api.calibrating import calibrate as calibrate
+from .api.certify import certify as certify
 from .api.inspect import inspect as inspect
 from .api.listing import catalogue as catalogue
 from .api.measuring import measure as measure
@@ -11,6 +12,9 @@ from .api.reporting import write_report as write_report
 from .api.results import Result as Result
 from .api.results import Sweep as Sweep
 from .api.results import load as load
+from .api.verify import verify as verify
+from .certificates.certificate import Certificate as Certificate
+from .certificates.checker import Rejected as Rejected
 from .engine.evaluation import evaluate as evaluate
 from .engine.extremes import largest_total as largest_total
 from .engine.planning import Solution as Solution
@@ -19,6 +23,7 @@ from .engine.simulation import Batch as Batch
 from .engine.simulation import simulate as simulate
 from .errors import Infeasible as Infeasible
 from .errors import InputError as InputError
+from .errors import NoCertificate as NoCertificate
 from .errors import PluginError as PluginError
 from .errors import TooLarge as TooLarge
 from .limits import whole as whole

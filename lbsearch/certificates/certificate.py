@@ -55,9 +55,7 @@ class Certificate:
     @property
     def episodes(self) -> float | None:
         """None if the bound counts queries, or the steps of one trajectory."""
-        if self.unit == "steps" and self.document["setting"] == "episodic":
-            return self.bound / self.document["horizon"]
-        return self.document.get("episodes")
+        return self.summary()["episodes"]
 
     @property
     def case(self) -> str:
@@ -81,9 +79,7 @@ class Certificate:
 
     def summary(self) -> dict[str, Any]:
         """The claim without its models and proofs."""
-        proof = ("laws", "alternatives", "separation", "phases")
-        claim = {key: value for key, value in self.document.items() if key not in proof}
-        return claim | {"bound": self.bound, "episodes": self.episodes, "instances": list(self.weights)}
+        return statement.summary(self.document)
 
     def latex(self) -> str:
         return statement.latex(self.document)

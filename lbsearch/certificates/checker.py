@@ -18,7 +18,7 @@ from decimal import Context
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
-from math import floor, lcm
+from math import floor, inf, lcm
 from pathlib import Path
 from typing import Any
 
@@ -354,8 +354,11 @@ def check(file: Any) -> None:
         claim, unit, cost = Claim(file), file["unit"], file["cost"]
         require({"episodes", "steps", "queries"} & set(file) == {unit}, "the bound is not in its unit")
         bound, information = real(file[unit]), real(file["information"])
+        labels = {"family": str, "parameters": dict, "reference": int | str}  # nothing rests on these
+        require(all(isinstance(file[key], kind) for key, kind in labels.items()), "a label is malformed")
+        size = whole(file["size"], len(claim.weights), inf)
         if file["scope"] != "worst case":
-            equal = len(set(claim.weights)) == 1 and len(claim.weights) == whole(file["size"], 1)
+            equal = claim.weights == [Fraction(1, size)] * len(claim.weights)
             require(file["scope"] == "average" and file["case"] != "A" and equal, "the scope is too wide")
         required = needed(cost, claim.rho(file["case"], file["separation"]), claim.delta)
         trajectory = claim.discounted and unit == "steps"

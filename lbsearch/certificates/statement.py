@@ -21,6 +21,15 @@ def rounded_down(bound: float) -> str:
     return f"{float(digits):.6g}"
 
 
+def summary(file: dict[str, Any]) -> dict[str, Any]:
+    """The claim without its models and proofs."""
+    bound, episodes = file[file["unit"]], file.get("episodes")
+    if (file["setting"], file["unit"]) == ("episodic", "steps"):
+        episodes = bound / file["horizon"]
+    claim = {key: file[key] for key in file if key not in ("laws", "alternatives", "separation", "phases")}
+    return claim | {"bound": bound, "episodes": episodes, "alternatives": len(file["alternatives"])}
+
+
 def text(file: dict[str, Any]) -> str:
     count, reference = len(file["alternatives"]), _reference(file)
     if file["case"] == "A":

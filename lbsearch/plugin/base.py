@@ -48,6 +48,10 @@ class Family(ABC):
         """(S, A, d), the same for every instance, for the learners that need features."""
         return None
 
+    def reference(self, horizon: int) -> MDP | None:
+        """A model for `certify` to try, close to all the instances. It need not be one of them."""
+        return None
+
 
 @dataclass(frozen=True)
 class Transform(Family):

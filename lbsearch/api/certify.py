@@ -1,0 +1,99 @@
+"""`certify`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from lbsearch.api.resolve import resolve_family
+from lbsearch.certificates.certificate import REFERENCES, Certificate, Request
+from lbsearch.errors import InputError, NoCertificate, unknown
+from lbsearch.limits import MAX_HORIZON, power_text, whole
+from lbsearch.measurement.certifying import INSTANCES, certificate
+from lbsearch.measurement.notation import number
+from lbsearch.measurement.options import Options, Section, count
+from lbsearch.measurement.problem import Point, Problem
+from lbsearch.plugin import fields
+from lbsearch.plugin.registry import PluginFiles, Registry
+
+MAX_INSTANCES = 2**12
+
+
+def _reference(given: Any) -> int | str:
+    if not isinstance(given := number(given), str):
+        return whole("reference", given, 0)
+    if given not in REFERENCES:
+        raise unknown("reference", given, REFERENCES)
+    return given
+
+
+class Choices(Section):
+    horizon: Annotated[int, count("horizon", high=MAX_HORIZON)] | None = None
+    setting: Literal["episodic", "discounted"] | None = None
+    discount: Annotated[float, BeforeValidator(number), Field(ge=0, lt=1)] | None = None
+    unit: Literal["episodes", "steps", "queries"] = "episodes"
+    case: Literal["A", "B", "C"] | None = None
+    cost: Literal["kl", "hellinger", "tv"] | None = None
+    reference: Annotated[Any, BeforeValidator(_reference)] = None
+    average: bool = False
+    instances: Annotated[int, count("instances", 2, MAX_INSTANCES)] = INSTANCES
+    effort: Annotated[float, Field(gt=0, allow_inf_nan=False)] = Request.effort
+
+    def effective_horizon(self) -> int:
+        if self.discount is None:
+            if self.horizon is None:
+                raise InputError("horizon is missing; a certificate holds at one horizon, or one discount")
+            return self.horizon
+        if self.horizon is not None or self.setting == "episodic":
+            raise InputError("discount sets the horizon and the setting; give it without them")
+        horizon = whole("1/(1 - discount)", round(1 / (1 - self.discount)), high=MAX_HORIZON)
+        if abs(1 - 1 / horizon - self.discount) > 1e-15:
+            raise InputError(
+                f"discount is {self.discount}, but 1/(1 - discount) must be a whole number, since a family "
+                f"is built for a horizon; the nearest is {1 - 1 / horizon}"
+            )
+        return horizon
+
+
+def certify(
+    family: Any,
+    horizon: Any = None,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    epsilon: Any = None,
+    delta: Any = None,
+    plugins: PluginFiles = (),
+    out: str | os.PathLike | None = None,
+    **choices: Any,
+) -> Certificate:
+    """A lower bound for every algorithm on a family's instances, or `NoCertificate` with the reason.
+
+    `choices` are unit, setting, discount, case, cost, reference, average, instances and effort.
+    """
+    chosen = Choices.checked(choices | {"horizon": horizon})
+    horizon = chosen.effective_horizon()
+    if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+        raise InputError(f"out is {out}, but must be a file in a folder that exists")
+    family, inherited = resolve_family(family, Registry(plugins))
+    family = fields.with_values(family, parameters or {})
+    given = {key: value for key, value in (("epsilon", epsilon), ("delta", delta)) if value is not None}
+    options = Options.checked(
+        {"epsilon": family.epsilon, "max_episodes": family.max_episodes} | inherited | given
+    )
+    request = Request(
+        options.epsilon.at(horizon),
+        options.delta,
+        discounted=chosen.setting == "discounted" or chosen.discount is not None,
+        **chosen.model_dump(include={"unit", "case", "cost", "reference", "average", "effort"}),
+    )
+    point = Point(family, horizon, request.epsilon, request.delta, options.max_episodes or Point.max_episodes)
+    try:
+        found = certificate(Problem(point), request, chosen.instances)
+    except NoCertificate as error:
+        where = f"{fields.full_name(family)} at H = {power_text(horizon)}"
+        raise NoCertificate(f"no bound is certified for {where}: {error}") from None
+    if out is not None:
+        found.save(out)
+    return found
