@@ -16,6 +16,7 @@ from lbsearch.measurement.notation import number
 from lbsearch.measurement.options import Options, Section, count
 from lbsearch.measurement.problem import Point, Problem
 from lbsearch.plugin import fields
+from lbsearch.plugin.formulation import Formulation
 from lbsearch.plugin.registry import PluginFiles, Registry
 
 MAX_INSTANCES = 2**12
@@ -33,13 +34,32 @@ class Choices(Section):
     horizon: Annotated[int, count("horizon", high=MAX_HORIZON)] | None = None
     setting: Literal["episodic", "discounted"] | None = None
     discount: Annotated[float, BeforeValidator(number), Field(ge=0, lt=1)] | None = None
-    unit: Literal["episodes", "steps", "queries"] = "episodes"
+    access: Literal["online", "generative"] | None = None
+    unit: Literal["episodes", "steps", "queries"] | None = None
     case: Literal["A", "B", "C"] | None = None
     cost: Literal["kl", "hellinger", "tv"] | None = None
     reference: Annotated[Any, BeforeValidator(_reference)] = None
     average: bool = False
     instances: Annotated[int, count("instances", 2, MAX_INSTANCES)] = INSTANCES
     effort: Annotated[float, Field(gt=0, allow_inf_nan=False)] = Request.effort
+
+    def formulation(self, declared: Mapping[str, Any]) -> Formulation:
+        """The family's own setting and access stand where none is given."""
+        given = self.model_dump(include={"setting", "access", "unit"}, exclude_none=True) | {
+            "criterion": "pac"
+        }
+        if self.discount is not None:
+            given["setting"] = "discounted"
+        if self.unit == "queries":
+            given = {"access": "generative"} | given | {"unit": "steps"}
+        elif self.unit:
+            given = {"access": "online"} | given
+        asked = Formulation.of(given, declared)
+        if self.unit and (self.unit == "queries") != (asked.access == "generative"):
+            raise InputError(
+                f"unit is {self.unit!r}, which {asked.access} access does not count; leave it out"
+            )
+        return asked
 
     def effective_horizon(self) -> int:
         if self.discount is None:
@@ -70,7 +90,7 @@ def certify(
 ) -> Certificate:
     """A lower bound for every algorithm on a family's instances, or `NoCertificate` with the reason.
 
-    `choices` are unit, setting, discount, case, cost, reference, average, instances and effort.
+    `choices` are setting, discount, access, unit, case, cost, reference, average, instances and effort.
     """
     chosen = Choices.checked(choices | {"horizon": horizon})
     horizon = chosen.effective_horizon()
@@ -82,15 +102,17 @@ def certify(
     options = Options.checked(
         {"epsilon": family.epsilon, "max_episodes": family.max_episodes} | inherited | given
     )
-    request = Request(
+    point = Point(
+        family,
+        horizon,
         options.epsilon.at(horizon),
         options.delta,
-        discounted=chosen.setting == "discounted" or chosen.discount is not None,
-        **chosen.model_dump(include={"unit", "case", "cost", "reference", "average", "effort"}),
+        options.max_episodes or Point.max_episodes,
+        formulation=chosen.formulation(options.formulation or family.formulation),
     )
-    point = Point(family, horizon, request.epsilon, request.delta, options.max_episodes or Point.max_episodes)
+    passed = chosen.model_dump(include={"instances", "case", "cost", "reference", "average", "effort"})
     try:
-        found = certificate(Problem(point), request, chosen.instances)
+        found = certificate(Problem(point), **passed)
     except NoCertificate as error:
         where = f"{fields.full_name(family)} at H = {power_text(horizon)}"
         raise NoCertificate(f"no bound is certified for {where}: {error}") from None

@@ -29,7 +29,7 @@ class Request:
 
     epsilon: float
     delta: float = 0.1
-    unit: str = "episodes"
+    unit: str = "episodes"  # or "steps", or "queries" to a generative model
     discounted: bool = False
     case: str | None = None
     cost: str | None = None

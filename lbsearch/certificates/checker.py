@@ -302,7 +302,7 @@ class Claim:
         lengths, now, phases = [1, steps] if steps else self.lengths, {0}, []
         for phase, length in enumerate(lengths):  # a state that cannot be reached may have an infinite price
             cells, seen = self.cells(phase), set()
-            long = length > self.states or (self.discounted and phase > 0)
+            long = length > self.states
             for _ in range(self.states if long else length):
                 seen |= now
                 now = {t for s in now for cell in cells[s] for t, _ in self.reference[cell].chance}
@@ -313,7 +313,7 @@ class Claim:
                     for s, state in enumerate(cells)
                 ]
             )
-        return optimum(phases.__getitem__, lengths, self.discounted and not steps, scale)[1]
+        return optimum(phases.__getitem__, lengths, False, scale)[1]
 
 
 def ln(x: Fraction) -> Fraction:
@@ -361,6 +361,7 @@ def check(file: Any) -> None:
             equal = claim.weights == [Fraction(1, size)] * len(claim.weights)
             require(file["scope"] == "average" and file["case"] != "A" and equal, "the scope is too wide")
         required = needed(cost, claim.rho(file["case"], file["separation"]), claim.delta)
+        require(not claim.discounted or unit != "episodes", "the discounted setting has no episodes")
         trajectory = claim.discounted and unit == "steps"
         steps = whole(file[unit], 2) - 1 if trajectory else 0
         require(information > 0, "information is not positive")

@@ -20,7 +20,6 @@ from lbsearch.limits import MAX_HORIZON
 from lbsearch.mdp.arrays import Floats
 
 CASES = ("A", "B", "C")
-UNITS = ("episodes", "steps", "queries")
 MAX_PAIRED = 32  # instances in a group whose every pair has its own proof
 MAX_OPTIMISED = 64  # alternatives whose weights a linear program finds
 FINALISTS = 3  # choices of reference, cost and group that get that program
@@ -166,7 +165,7 @@ class Prover:
         """The proof with the best of these weights, or none."""
         proofs = []
         for weights in choices:
-            heaviest = np.sort(weights)[-group.good :].sum() / weights.sum()
+            heaviest = float(np.sort(weights)[-group.good :].sum() / weights.sum())
             required = needed(experiment.cost, self.delta if group.case == "A" else heaviest, self.delta)
             if required and 0 < (information := experiment.information(weights)) < math.inf:
                 bound = required / information * (self.models.horizon if self.unit == "steps" else 1)

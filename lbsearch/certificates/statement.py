@@ -111,7 +111,7 @@ def _unit(file: dict[str, Any]) -> str:
     if file["unit"] == "queries":
         return "queries to a generative model"
     if file["setting"] == "discounted":
-        return "steps of one trajectory" if file["unit"] == "steps" else "episodes of geometric length"
+        return "steps of one trajectory"
     return "steps of whole episodes" if file["unit"] == "steps" else "episodes"
 
 

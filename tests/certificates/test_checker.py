@@ -49,7 +49,7 @@ def places(node, path=()):
     if isinstance(node, dict | list):
         for key, child in node.items() if isinstance(node, dict) else enumerate(node):
             yield from places(child, (*path, key))
-    elif not isinstance(node, str):
+    elif isinstance(node, int | float):
         yield path, node
 
 

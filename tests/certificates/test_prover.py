@@ -144,7 +144,7 @@ def test_an_infinite_divergence_counts_only_where_it_can_be_reached():
 
 
 def test_case_c_needs_only_a_gap_above_epsilon():
-    found = lb.certify("waiting", 64, epsilon=0.07, average=True)  # a coin serves any two windows
+    found = lb.certify("waiting", 64, parameters={"gap": 0.1}, epsilon=0.07, average=True)
     good = math.floor(0.1 / (0.1 - 0.07))
     assert (found.case, found.document["separation"]["good"]) == ("C", good)
     assert found.episodes == pytest.approx(32 * kl(good / 32, 0.9) / kl(0.5, 0.6))
@@ -176,14 +176,12 @@ def test_a_sample_of_the_instances_is_a_worst_case():
 
 
 @pytest.mark.parametrize("horizon", [32, 2**30])
-def test_discounted_bounds_match_their_closed_forms(horizon):
+def test_discounted_queries_match_their_closed_form(horizon):
     options = {"epsilon": 0.02, "setting": "discounted", "case": "A", "cost": "kl", "reference": 0}
     p = 1 / horizon
     step = p * math.log(1 / 4) + (1 - p) * (math.log1p(-p) - math.log1p(-4 * p))
-    # An episode ends with chance 1/H at each step, so it stays in the first state for 1/(2p - p^2) steps.
-    for unit, exact in ("episodes", (2 * p - p * p) / step), ("queries", 1 / step):
-        found = certify(lazy_pair(horizon), unit=unit, **options)
-        assert 1 - 2e-4 < found.bound / (kl(0.1, 0.9) * exact) < 1
+    found = certify(lazy_pair(horizon), access="generative", **options)
+    assert 1 - 1e-5 < found.bound * step / kl(0.1, 0.9) < 1
     lb.verify(found)
 
 
@@ -240,7 +238,7 @@ def test_the_reason_names_the_condition_that_failed():
     with pytest.raises(lb.NoCertificate, match="only one instance"):
         lb.certify("waiting", 64, parameters={"a": 0.0})
     with pytest.raises(lb.NoCertificate, match=r"one policy is 0\.2-optimal in both"):
-        lb.certify("waiting", 16, epsilon=0.2)
+        lb.certify("waiting", 16, parameters={"gap": 0.1}, epsilon=0.2)
     with pytest.raises(lb.NoCertificate, match=r"widest mean gap proved is 0\.07"):
         certify(lazy_pair(16), epsilon=0.075)
     with pytest.raises(lb.NoCertificate, match="a guess is right often enough"):

@@ -12,7 +12,8 @@ from lbsearch.cli import options
 @options.settings
 @options.epsilon
 @options.delta
-@click.option("--unit", metavar="episodes|steps|queries", help="What is counted.  [default: episodes]")
+@click.option("--unit", metavar="episodes|steps|queries", help="What is counted.  [default: by the setting]")
+@click.option("--access", metavar="online|generative", help="A generative model's queries are counted.")
 @click.option("--setting", metavar="episodic|discounted", help="If discounted, the discount is 1 - 1/H.")
 @click.option("--discount", metavar="GAMMA", help="The discounted setting, with H = 1/(1 - GAMMA).")
 @click.option("--average", is_flag=True, help="Prefer a bound on average to a larger worst-case one.")
