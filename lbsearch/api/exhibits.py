@@ -72,9 +72,9 @@ def record_measurement(out: Path, experiment: Experiment, family: Any, keys: Map
 
 
 def _record_construction(out: Path, experiment: Experiment) -> None:
-    """The middle instance at the first point, where the probabilities are easiest to read."""
+    """A middle instance at the first point, where the probabilities are easiest to read."""
     problem = Problem(experiment.points[0])
-    mdp = problem.instance(index := problem.size // 2)
+    mdp = problem.instance(index := problem.probes[len(problem.probes) // 2])  # one that is known to build
     solution = solve(mdp) if problem.discount is None else solve_stationary(mdp, problem.discount)
     drawn = sketch(mdp, solution.policy, solution.value, experiment.parameters, index, problem.size)
     folder.write(out / folder.CONSTRUCTION, drawn.model_dump_json())

@@ -6,7 +6,7 @@ from functools import partial
 
 from lbsearch.measurement.result import Measurement, TrialSummary
 from lbsearch.report import diagram, figures, search_figures, style, wording
-from lbsearch.report.construction import Construction, Law
+from lbsearch.report.construction import Construction
 from lbsearch.report.origin import Origin
 from lbsearch.report.style import Drawing
 
@@ -81,7 +81,7 @@ def _construction(study: Stored) -> list[Drawing]:
     if (built := study.construction) is None:
         return []
     drawings = [
-        Drawing(f"states-{i}", steps(law), partial(diagram.states, built, law), diagram.height(built), 0.1, 0)
+        Drawing(f"states-{i}", "", partial(diagram.states, built, law), diagram.height(built), 0.1, 0)
         for i, law in enumerate(built.laws, 1)
     ]
     caption = "An optimal action in each state along the episode. Where actions tie, one of them is shown."
@@ -90,12 +90,6 @@ def _construction(study: Stored) -> list[Drawing]:
         *drawings,
         Drawing("policy", caption, partial(diagram.policy, built), 0.6 + 0.24 * len(built.shown)),
     ]
-
-
-def steps(law: Law) -> str:
-    spans = ", ".join(f"{first:,}" + f" to {last:,}" * (last > first) for first, last in law.spans)
-    more = law.stretches - len(law.spans)
-    return f"Step{'' if spans.isdigit() else 's'} {spans}" + f", and {more} more stretches" * bool(more) + "."
 
 
 def _search(study: Stored) -> dict[str, list[Drawing]]:

@@ -39,12 +39,13 @@ def states(built: Construction, law: Law, ax: Axes) -> Axes:
         pays = any(move.reward for move in moves)
         look = {"color": style.COLOURS[1] if pays else "0.25", "linewidth": 1.6 if pays else 0.7}
         if source == target:
-            _loop(ax, places[source], label, look)
+            _loop(ax, places[source], label, look, wide=len(nodes) < 4)
         else:
             _arrow(ax, places[source], places[target], label, look, (target, source) in arrows)
     reach = height(built) / 2
     ax.set(xlim=(-1.6, 1.6), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
+    ax.set_title(style.short(steps(law), 56) * (built.distinct_laws > 1), y=1)
     return ax
 
 
@@ -71,6 +72,12 @@ def policy(built: Construction, ax: Axes) -> Axes:
     return ax
 
 
+def steps(law: Law) -> str:
+    spans = ", ".join(f"{first:,}" + f" to {last:,}" * (last > first) for first, last in law.spans)
+    more = law.stretches - len(law.spans)
+    return f"Step{'' if spans.isdigit() else 's'} {spans}" + f", and {more} more stretches" * bool(more) + "."
+
+
 def actions_text(actions: Sequence[int], count: int) -> str:
     """Such as a0, a2-a5."""
     if len(actions) == count > 1:
@@ -95,12 +102,14 @@ def _label(moves: Sequence[Move], full: bool, count: int) -> str:
     )
 
 
-def _loop(ax: Axes, place: complex, label: str, look: dict[str, Any]) -> None:
-    """Above or below the state, where there is room for a wide label."""
-    out = -1j if place.imag < -0.01 else 1j
+def _loop(ax: Axes, place: complex, label: str, look: dict[str, Any], wide: bool) -> None:
+    """Outward, or else above or below the state, where there is room for a `wide` label."""
+    side = -1j if place.imag < -0.01 else 1j
+    out = side if wide else np.sign(place)
     left, right = out * np.exp(0.6j), out * np.exp(-0.6j)
     _curve(ax, place + np.array([RADIUS * left, 0.55 * left, 0.55 * right, RADIUS * right]), look)
-    _text(ax, place + 0.42 * out, label, "bottom" if out == 1j else "top")
+    anchor = place + 0.27 * out + 0.15 * side
+    _text(ax, anchor, label, "bottom" if side == 1j else "top")
 
 
 def _arrow(ax: Axes, start: complex, end: complex, label: str, look: dict[str, Any], twin: bool) -> None:

@@ -10,13 +10,22 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 
 from lbsearch.measurement.result import Complexity, Measurement
 from lbsearch.report import style, wording
 
 Curve = Sequence[tuple[float, Complexity]]  # by position on the axis
 GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.6, "linestyle": ":"}
-LIMIT: dict[str, Any] = {"marker": "^", "linestyle": "none", "markerfacecolor": "white", "markersize": 5}
+ARROW = Path([(0, 0.2), (0, 1), (-0.2, 0.7), (0, 1), (0.2, 0.7)], [1, 2, 1, 2, 2])  # codes: 1 moves, 2 draws
+LIMIT: dict[str, Any] = {
+    "marker": ARROW,
+    "ls": "none",
+    "fillstyle": "none",
+    "ms": 16,
+    "mew": 0.7,
+    "clip_on": False,
+}
 HELD_OUT = "0.93"
 MAX_CURVES = 8  # of success, for one learner
 
@@ -145,9 +154,11 @@ def _curves(ax: Axes, curves: Mapping[str, Curve]) -> list[tuple[Any, str]]:
         censored = np.array([n.censored for _, n in curve])
         entries.append((ax.plot(x, np.where(censored, np.nan, value), **look)[0], label))
         ax.vlines(x[~censored], low[~censored], high[~censored], color=look["color"], linewidth=0.8)
-        ax.plot(x[censored], value[censored], color=look["color"], **LIMIT)
+        if censored.any():
+            ax.plot(x[censored], value[censored], **look | {"linestyle": "none", "markerfacecolor": "white"})
+            ax.plot(x[censored], value[censored], color=look["color"], **LIMIT)
     if any(n.censored for curve in curves.values() for _, n in curve):
-        entries.append((Line2D([], [], color="k", **LIMIT), "censored: at least"))
+        entries.append((Line2D([], [], color="k", **LIMIT | {"ms": 10}), "censored: at least"))
     return entries
 
 

@@ -36,7 +36,7 @@ def _templates() -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.globals |= {"tables": tables, "wording": wording, "diagram": diagram, "steps": contents.steps}
+    templates.globals |= {"tables": tables, "wording": wording, "diagram": diagram}
     templates.filters |= {"text": as_text, "power": power_text, "raised": _raised, "paragraphs": _paragraphs}
     return templates
 

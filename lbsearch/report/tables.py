@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -20,10 +21,7 @@ LATEX = {character: rf"\{character}" for character in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
-    "`": r"{`}",  # these four would join a ligature, or the \\ that ends the row before
-    "[": "{[}",
-    "*": "{*}",
-    "-": "-{}",
+    "`": r"{`}",  # it would join a ligature
 }
 
 
@@ -120,4 +118,6 @@ def _inert(cell: Any) -> Any:
 def _typeset(cell: str) -> str:
     if isinstance(cell, Place) and cell.startswith("2^"):
         return f"$2^{{{cell[2:].rstrip('*')}}}$" + "*" * cell.endswith("*")
-    return "".join(" " if unicodedata.category(c) == "Cc" else LATEX.get(c, c) for c in cell)
+    text = "".join(" " if unicodedata.category(c) == "Cc" else LATEX.get(c, c) for c in cell)
+    text = re.sub(r"(?<![^ \[])-(?=\d)", "$-$", text).replace("--", "-{}-{}")
+    return "{}" * text.lstrip().startswith(("[", "*")) + text  # or it would belong to the row before

@@ -1,0 +1,47 @@
+"""Runs the Python in README.md and docs/.
+
+A page's blocks run in order, in one namespace that starts with `lb`, in an empty folder. A block whose fence
+reads `python no-run` is only compiled. One with `file=PATH` must be that file of the repository.
+"""
+
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+from markdown_it import MarkdownIt
+
+import lbsearch as lb
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def run_page(text, name, namespace):
+    for block in MarkdownIt().parse(text):
+        language, *marks = block.info.split() or [""]
+        for path in (mark.removeprefix("file=") for mark in marks if mark.startswith("file=")):
+            assert block.content == (ROOT / path).read_text("utf-8"), f"{name} differs from {path}"
+        if block.type == "fence" and language in ("python", "py"):
+            code = compile("\n" * (block.map[0] + 1) + block.content, name, "exec")  # keeps line numbers
+            if "no-run" not in marks:
+                exec(code, namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+    script = ModuleType("__main__")  # so that workers get a page's classes by value, as they do a script's
+    script.lb = lb
+    monkeypatch.setitem(sys.modules, "__main__", script)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.syspath_prepend(ROOT / "plugins" / "example")
+    run_page(page.read_text("utf-8"), str(page), vars(script))
+
+
+def test_wrong_code_is_noticed_unless_it_is_marked():
+    run_page("```python no-run\n1 / 0\n```", "page", {})
+    with pytest.raises(ZeroDivisionError):
+        run_page("```python\nx = 0\n```\n\n- Then:\n\n  ```python\n  1 / x\n  ```", "page", {})
+    with pytest.raises(AssertionError, match="differs"):
+        run_page("```toml file=pyproject.toml\nstale\n```", "page", {})
