@@ -18,14 +18,7 @@ from lbsearch.report import style, wording
 Curve = Sequence[tuple[float, Complexity]]  # by position on the axis
 GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.6, "linestyle": ":"}
 ARROW = Path([(0, 0.2), (0, 1), (-0.2, 0.7), (0, 1), (0.2, 0.7)], [1, 2, 1, 2, 2])  # codes: 1 moves, 2 draws
-LIMIT: dict[str, Any] = {
-    "marker": ARROW,
-    "ls": "none",
-    "fillstyle": "none",
-    "ms": 16,
-    "mew": 0.7,
-    "clip_on": False,
-}
+LIMIT: Any = {"marker": ARROW, "ls": "none", "fillstyle": "none", "ms": 16, "mew": 0.7, "clip_on": False}
 HELD_OUT = "0.93"
 MAX_CURVES = 8  # of success, for one learner
 
@@ -149,7 +142,8 @@ def _curves(ax: Axes, curves: Mapping[str, Curve]) -> list[tuple[Any, str]]:
     """No line passes through a censored point, which is only a lower limit."""
     entries: list[tuple[Any, str]] = []
     for number, (label, curve) in enumerate(curves.items()):
-        look, rows = style.series(number), [(x, n.complexity, _low(n), _high(n)) for x, n in curve]
+        look: Any = style.series(number)
+        rows = [(x, n.complexity, _low(n), _high(n)) for x, n in curve]
         x, value, low, high = np.array(rows, float).T
         censored = np.array([n.censored for _, n in curve])
         entries.append((ax.plot(x, np.where(censored, np.nan, value), **look)[0], label))
