@@ -117,7 +117,7 @@ def prepare(study: StudySource, plugins: PluginFiles, keys: Mapping[str, Any]) -
     try:
         given = read_study(Path(study)) if isinstance(study, str | os.PathLike) else dict(study or {})
         given |= {key: value for key, value in keys.items() if value is not None}
-        if "family" not in given:
+        if given.get("family", "") == "":
             StudyFile.checked(given | {"family": ""})  # a misspelt key is the likelier cause
             raise InputError('no family is named; give family = "NAME" in a study file, or --family NAME')
         file = StudyFile.checked(given)

@@ -13,6 +13,7 @@ def quiet_optuna() -> Iterator[None]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            warnings.filterwarnings("ignore", "Constraints have been set")  # the worst value steers those too
             yield
     finally:
         optuna.logging.set_verbosity(verbosity)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import optuna
@@ -9,6 +10,7 @@ import optuna
 from lbsearch.errors import InputError, unknown
 
 DEFAULTS: dict[str, dict[str, Any]] = {"tpe": {"multivariate": False}}  # it did best on noisy objectives
+REHEARSED_TRIALS = 11  # Optuna's samplers begin with at most 10 random ones
 
 
 def make_sampler(given: Any, seed: int) -> optuna.samplers.BaseSampler:
@@ -28,6 +30,21 @@ def make_sampler(given: Any, seed: int) -> optuna.samplers.BaseSampler:
         return kind(**DEFAULTS.get(name, {}) | seeded | options)
     except (TypeError, ValueError, ImportError) as error:
         raise InputError(f"sampler {name!r}: {error}") from None
+
+
+def rehearse(given: Any, distributions: dict[str, optuna.distributions.BaseDistribution]) -> None:
+    """Meet now what would stop the sampler after its first random trials, such as a missing package."""
+    study = optuna.create_study(sampler=make_sampler(given, 0))
+    with suppress(RuntimeError):  # how a sampler that has tried its whole grid asks to stop
+        for value in range(REHEARSED_TRIALS):
+            study.tell(ask(study, distributions), value)
+
+
+def ask(study: optuna.Study, distributions: dict[str, optuna.distributions.BaseDistribution]) -> optuna.Trial:
+    try:
+        return study.ask(distributions)
+    except (ImportError, TypeError, ValueError) as error:
+        raise InputError(f"the sampler cannot search this space: {error}") from None
 
 
 def _key(name: str) -> str:

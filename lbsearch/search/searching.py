@@ -22,7 +22,7 @@ from lbsearch.measurement.workers import Progress, Tasks
 from lbsearch.plugin import fields
 from lbsearch.search.deadline import Deadline
 from lbsearch.search.objectives import OBJECTIVES
-from lbsearch.search.samplers import make_sampler
+from lbsearch.search.samplers import ask, make_sampler, rehearse
 from lbsearch.search.storage import Finished, Store
 from lbsearch.search.study import Study
 from lbsearch.search.trials import Candidate, evaluate
@@ -38,6 +38,7 @@ class Search:
             direction="maximize", sampler=make_sampler(study.file.sampler, study.file.seed)
         )
         self._distributions = study.space.distributions
+        rehearse(study.file.sampler, self._distributions)
         self._stored = store.load()
         self._history: list[Finished] = []
         self._values: list[float] = []  # of the feasible trials
@@ -70,7 +71,7 @@ class Search:
         known: dict[int, TrialSummary] = {}
         candidates, feasible, streak = [], 0, 0
         while feasible < size and streak < (INFEASIBLE_IN_A_ROW if self._distributions else 1):
-            trial, number = self._ask(), len(self._history) + len(asked)
+            trial, number = ask(self._sampler, self._distributions), len(self._history) + len(asked)
             if number < len(self._stored):
                 suggested, known[number], _ = self._stored[number]
             elif isinstance(found := self._screen(number, suggested := trial.params), Candidate):
@@ -94,12 +95,6 @@ class Search:
             took = [amount for _, amount in sorted(seconds.get(number, {}).items())]
             self._record(trial, Finished(suggested, known[number], took))
         return feasible == size
-
-    def _ask(self) -> optuna.Trial:
-        try:
-            return self._sampler.ask(self._distributions)
-        except (ImportError, ValueError) as error:
-            raise InputError(f"the sampler cannot search this space: {error}") from None
 
     def _screen(self, number: int, suggested: Mapping[str, Any]) -> Candidate | TrialSummary:
         """Infeasible parameters are found here, at the held-out horizons too."""
@@ -133,7 +128,7 @@ class Search:
         if trial.params != suggested:  # another version of Optuna asked the stored trial
             self._sampler.tell(trial, state=optuna.trial.TrialState.FAIL)
             self._sampler.enqueue_trial(suggested)
-            trial = self._ask()
+            trial = ask(self._sampler, self._distributions)
         trial.set_constraint("infeasible", float(value is None))
         try:
             self._sampler.tell(trial, min(self._values, default=0.0) if value is None else value)

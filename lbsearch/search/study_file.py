@@ -1,5 +1,7 @@
 """The study file: its keys, and their defaults."""
 
+import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +13,14 @@ from lbsearch.limits import MAX_REPLICATES
 from lbsearch.measurement.options import Horizons, Items, Options, Replicates, Section, Values, count, listed
 
 MAX_TRIALS = 10**6
+COMMAND_OPTIONS = ("out", "workers", "scheduler", "storage", "timeout", "patience")
+
+_LOOSE = re.compile(
+    r"""(?P<text_or_comment> "(?:\\.|[^"\\\n])*" | '[^'\n]*' | \#.* )
+      | (?P<power> (?<![\w.]) \d+ [ ]* (?:\^|\*\*) [ ]* -?\d+ )
+      | \xa0""",
+    re.VERBOSE,
+)
 
 Names = Annotated[list[str], BeforeValidator(listed)]
 
@@ -40,17 +50,30 @@ class StudyFile(Options):
 
 
 def read_study(path: Path) -> dict[str, Any]:
-    """The file's keys, with the paths of plugins made relative to it."""
+    """The file's keys, with its paths made relative to it."""
     try:
-        keys = tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
+        keys = tomllib.loads(_LOOSE.sub(_as_toml, text))
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from None
+        hint = "" if path.suffix else ". Give a study file, or a family by --family NAME"
+        raise InputError(f"cannot be read: {error.strerror}{hint}") from None
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f'it is not valid TOML: {error}. Text and powers need quotes, as in "2^20"'
+            f'it is not valid TOML: {error}. Write text in "straight quotes", paths with /, and numbers as '
+            "0.5, 1e6 or 2^20"
         ) from None
+    for key in COMMAND_OPTIONS:
+        if key in keys:
+            raise InputError(f"{key} is not a key of a study file; give it to the command as --{key}")
     if "plugins" in keys:
         keys["plugins"] = [path.parent / Path(str(file)).expanduser() for file in listed(keys["plugins"])]
+    if isinstance(family := keys.get("family"), str) and re.match(r"[^:]*(/|\.npz)", family):
+        keys["family"] = os.path.join(path.parent, os.path.expanduser(family))
     return keys
+
+
+def _as_toml(match: re.Match[str]) -> str:
+    """TOML has no bare powers, nor the no-break spaces of text that was pasted from a page."""
+    return f'"{match["power"]}"' if match["power"] else match["text_or_comment"] or " "
