@@ -26,7 +26,12 @@ if TYPE_CHECKING:  # `measure` does without Optuna
 SEARCH_OPTIONS = ("family", "trials", "seed")  # and those that begin with confirm_
 
 
-def record_search(out: Path, study: "Study", source: Any, keys: Mapping[str, Any]) -> None:
+def study_text(source: Any) -> str:
+    """Read it as the study starts: hours later the file may have been edited or moved."""
+    return Path(source).read_text("utf-8-sig") if isinstance(source, str | os.PathLike) else ""
+
+
+def record_search(out: Path, study: "Study", source: Any, text: str, keys: Mapping[str, Any]) -> None:
     """`source` and `keys` are the arguments of `optimize` that bear on the result."""
     file = Path(source) if isinstance(source, str | os.PathLike) else None
     given = {key: value for key, value in keys.items() if value is not None}
@@ -45,7 +50,7 @@ def record_search(out: Path, study: "Study", source: Any, keys: Mapping[str, Any
             [*SEARCH_OPTIONS, *(k for k in given if k.startswith("confirm_"))],
         ),
         study_name=file.name if file else "",
-        study_text=without_passwords(file.read_text("utf-8-sig")) if file else "",
+        study_text=without_passwords(text),
     )
 
 
@@ -53,6 +58,7 @@ def record_winner(
     out: Path,
     study: "Study",
     source: Any,
+    text: str,
     keys: Mapping[str, Any],
     history: Sequence["Finished"],
     result: Measurement,
@@ -60,7 +66,7 @@ def record_winner(
     """The command names the trials that were really run, which a timeout or an earlier call can change."""
     assert result.search
     differs = study.space.ranges and result.search.trials != study.file.trials
-    record_search(out, study, source, {**keys, "trials": result.search.trials} if differs else keys)
+    record_search(out, study, source, text, {**keys, "trials": result.search.trials} if differs else keys)
     winner = study.space.member(history[result.search.winner].suggested)
     _record_construction(out, replace(study.confirmation, family=winner))
 

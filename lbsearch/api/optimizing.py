@@ -69,7 +69,7 @@ def optimize(
         if confirm_only and not any(trial.summary.state == "complete" for trial in history):
             raise InputError(f"{path} has no finished trial to confirm; check --storage, or search first")
         claim.keep_plugins(registry.files)
-        asked = study, keys | {"plugins": plugins}
+        asked = study, exhibits.study_text(study), keys | {"plugins": plugins}
         if not (path / folder.RESULT).exists():  # an earlier result keeps its own command
             exhibits.record_search(path, checked, *asked)
         report = stack.enter_context(shown(progress))

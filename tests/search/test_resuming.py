@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import optuna
@@ -76,6 +77,19 @@ def test_more_trials_extend_a_study_and_fewer_lose_none(study, tmp_path):
     before = runs(tmp_path)
     assert lb.optimize(study, workers=0, trials=3).search.infeasible
     assert RESULT.read_text() == unbroken() and runs(tmp_path) == before
+
+
+def test_files_that_are_edited_while_a_study_runs_change_nothing(study, tmp_path):
+    (gate := tmp_path / "shut-2").touch()
+    with ThreadPoolExecutor() as thread:
+        running = thread.submit(lb.optimize, study, workers=0)
+        wait_until(lambda: running.done() or runs(tmp_path))
+        study.write_text("edited")
+        Path("toys.py").unlink()
+        gate.unlink()
+        running.result()
+    assert RESULT.read_text() == unbroken()
+    assert "feasible_below = 0.8" in Path("out/study/report.html").read_text()
 
 
 def test_optuna_opens_the_study(study):
