@@ -11,6 +11,7 @@ from lbsearch.limits import power_text
 from lbsearch.measurement.result import Measurement
 from lbsearch.plugin.fields import as_text
 from lbsearch.report import contents, diagram, tables, wording
+from lbsearch.report.construction import MAX_ACTIONS
 from lbsearch.report.contents import Stored
 
 
@@ -36,7 +37,12 @@ def _templates() -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.globals |= {"tables": tables, "wording": wording, "diagram": diagram}
+    templates.globals |= {
+        "tables": tables,
+        "wording": wording,
+        "diagram": diagram,
+        "max_actions": MAX_ACTIONS,
+    }
     templates.filters |= {"text": as_text, "power": power_text, "raised": _raised, "paragraphs": _paragraphs}
     return templates
 

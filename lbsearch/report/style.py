@@ -96,10 +96,15 @@ def short(text: str, length: int = 44) -> str:
 
 
 def tick_text(value: float, base: int = 10) -> str:
-    power = round(math.log(value, base)) if value > 0 else 0
+    if value <= 0:
+        return ""
+    power = round(math.log(value, base))
     if math.isclose(value, base**power) and not 1e-3 < value <= 1024:
         return f"{base}{str(power).translate(SUPERSCRIPTS)}"
-    return f"{value:g}" if value < 1e5 else f"{value:.3g}".replace("e+0", "e").replace("e+", "e")
+    digits, _, tens = f"{value:.3g}".partition("e")
+    if value < 1e4 and not tens.startswith("-"):
+        return f"{value:.0f}" if value >= 100 else digits
+    return f"{digits}·10{str(int(tens)).translate(SUPERSCRIPTS)}"
 
 
 def log_axis(axis: Axis, at: Sequence[float] = ()) -> None:

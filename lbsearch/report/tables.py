@@ -13,7 +13,8 @@ from lbsearch.plugin.fields import as_text
 from lbsearch.report import wording
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")  # which a spreadsheet would run
-LATEX = {character: rf"\{character}" for character in "&%$#_{}"} | {
+LATEX = {character: rf"\{character}" for character in "&%#_{}"} | {
+    "$": r"\char36{}",  # \$ can bring in a Type 3 font
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
