@@ -1,9 +1,12 @@
 """The Markov chain that a policy makes on one segment, and its powers."""
 
+import numpy as np
+
 from lbsearch.engine.compiling import inlined, routine, vector_routine
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 
 NEGLIGIBLE = 1e-150  # products of smaller probabilities would be subnormal, and slow
+WIDE_ROW = 12  # outcomes from which SIMD sums and bisection beat a plain loop
 
 
 @routine
@@ -35,7 +38,14 @@ def phase_size(table: Table, phase: int) -> int:
 @routine
 def squaring_cost(states: int) -> float:
     """The cost of one squaring, in units of one outcome of a sparse row."""
-    return 20.0 + float(states) * states * (3 + states / 8)
+    return 20.0 + float(states) * states * (3 + states / 16)
+
+
+@routine
+def sweep_cost(table: Table, phase: int) -> float:
+    """The cost of one expectation for every cell of a phase, in the units of `squaring_cost`."""
+    outcomes = phase_size(table, phase)
+    return min(outcomes, WIDE_ROW * table.states * table.actions + outcomes / 4)
 
 
 @routine
@@ -99,11 +109,15 @@ def _square_large(chain: Floats, result: Floats) -> None:
     for s in range(size):
         for t in range(size):
             result[s, t] = 0.0
-        for m in range(size):
-            p = chain[s, m]
-            if p > 0:
+        for m in range(0, size - 3, 4):  # four rows at a time, to spare loads and stores of the result
+            p, q, r, u = chain[s, m], chain[s, m + 1], chain[s, m + 2], chain[s, m + 3]
+            if p + q + r + u > 0:
+                w, x, y, z = chain[m], chain[m + 1], chain[m + 2], chain[m + 3]
                 for t in range(size):
-                    result[s, t] += p * chain[m, t]
+                    result[s, t] += p * w[t] + q * x[t] + r * y[t] + u * z[t]
+        for m in range(size - size % 4, size):
+            for t in range(size):
+                result[s, t] += chain[s, m] * chain[m, t]
         total = 0.0
         for t in range(size):
             total += result[s, t]
@@ -137,7 +151,24 @@ def assign(target: Floats, source: Floats) -> None:
 @inlined
 def expected_change(table: Table, cell: int, values: Floats, base: float) -> float:
     """E[values(next state)] - base. Summing differences keeps probabilities of order 1/H exact."""
-    total = 0.0
-    for i in range(table.offsets[cell], table.offsets[cell + 1]):
-        total += table.probability[i] * (values[table.next_state[i]] - base)
+    first, last, total = np.uint64(table.offsets[cell]), np.uint64(table.offsets[cell + 1]), 0.0
+    if last - first >= WIDE_ROW:
+        return _wide_change(table.probability[first:last], table.next_state[first:last], values, base)
+    for i in range(first, last):  # unsigned indices need no test for a count from the end
+        total += table.probability[i] * (values[np.uint64(table.next_state[i])] - base)
+    return total
+
+
+@vector_routine
+def _wide_change(probability: Floats, next_state: Ints, values: Floats, base: float) -> float:
+    total, strays = 0.0, 1
+    if next_state.size == values.size:  # most likely every state in order, which needs no gather
+        strays = 0
+        for t in range(values.size):
+            total += probability[t] * (values[t] - base)
+            strays |= next_state[t] ^ t
+    if strays:
+        total = 0.0
+        for i in range(next_state.size):
+            total += probability[i] * (values[np.uint64(next_state[i])] - base)
     return total

@@ -14,7 +14,7 @@ from lbsearch.mdp.arrays import Floats, Ints
 
 Stream = NDArray[np.uint64]
 
-SMALL_MEAN = 24.0  # below this a binomial is drawn by inversion
+SMALL_MEAN = 10.0  # below this a binomial is drawn by inversion; the rejection's hat needs at least 10
 
 
 def stream(seed: int | Stream | np.random.Generator | None) -> Stream:
@@ -79,28 +79,55 @@ def gamma(rng: Stream, shape: float) -> float:
 @routine
 def binomial(rng: Stream, trials: int, weight: float, rest: float) -> int:
     """Successes in `trials` with probability weight / (weight + rest), exact however small either is."""
-    successes, sign = 0, 1
-    while trials > 0 and weight > 0:
-        if weight > rest:  # count the rarer side
-            successes, sign, weight, rest = successes + sign * trials, -sign, rest, weight
+    if trials <= 0 or weight <= 0:
+        return 0
+    rare, common = min(weight, rest), max(weight, rest)
+    p, count = rare / (weight + rest), 0
+    if trials * p >= SMALL_MEAN:
+        count = _large_binomial(rng, trials, p)
+    elif p > 0:
+        u, mass, odds = uniform(rng), 1 - trials * p, rare / common  # the chance of none is at least `mass`
+        if u > mass:
+            mass = math.exp(trials * math.log1p(-p))
+        while u > mass and count < trials and mass > 1e-30:
+            u -= mass
+            count += 1
+            mass *= odds * (trials - count + 1) / count
+    return trials - count if weight > rest else count
+
+
+@routine
+def _large_binomial(rng: Stream, n: int, p: float) -> int:
+    """Hormann's transformed rejection (BTRS), counted from the mode so that it stays exact up to 2^62."""
+    deviation, mode = math.sqrt(n * p * (1 - p)), int(n * p + p)
+    b = 1.15 + 2.53 * deviation
+    a = -0.0873 + 0.0248 * b + 0.01 * p
+    while True:
+        u, v = uniform(rng) - 0.5, uniform(rng)
+        edge = 0.5 - abs(u)
+        shift = np.floor((2 * a / edge + b) * u + (n * p - mode) + 0.5)
+        if not -mode <= shift <= n - mode:
             continue
-        p = weight / (weight + rest)
-        if trials * p < SMALL_MEAN:
-            u, mass, count, odds = uniform(rng), math.exp(trials * math.log1p(-p)), 0, weight / rest
-            while u > mass and count < trials and mass > 1e-30:
-                u -= mass
-                count += 1
-                mass *= odds * (trials - count + 1) / count
-            return successes + sign * count
-        # The rank-th smallest of `trials` uniforms is Beta. It falls near p, which leaves a far smaller mean.
-        rank = int(trials * p)
-        below = gamma(rng, float(rank))
-        pivot = below / (below + gamma(rng, float(trials + 1 - rank)))
-        if pivot <= p:
-            successes, trials, weight, rest = successes + sign * rank, trials - rank, p - pivot, 1 - p
-        else:
-            trials, weight, rest = rank - 1, p, pivot - p
-    return successes
+        k = mode + int(shift)
+        if edge >= 0.07 and v * b <= 0.92 * b - 4.2:
+            return k
+        log_ratio = (  # of the probabilities of k and of the mode
+            shift * math.log(p * (n - k + 1) / ((1 - p) * (k + 1)))
+            - (mode + 0.5) * math.log1p(shift / (mode + 1))
+            - (n - mode + 0.5) * math.log1p(-shift / (n - mode + 1))
+            + (_stirling_rest(mode) + _stirling_rest(n - mode) - _stirling_rest(k) - _stirling_rest(n - k))
+        )
+        if math.log(v * (2.83 + 5.1 / b) * deviation / (a / (edge * edge) + b)) <= log_ratio:
+            return k
+
+
+@routine
+def _stirling_rest(k: int) -> float:
+    """ln k! less Stirling's formula at k + 1, to 1e-13."""
+    if k < 12:
+        return math.lgamma(k + 1.0) - (k + 0.5) * math.log(k + 1.0) + (k + 1) - math.log(2 * math.pi) / 2
+    x = 1 / (k + 1.0)
+    return x * (1 / 12 - x * x * (1 / 360 - x * x * (1 / 1260 - x * x * (1 / 1680))))
 
 
 @routine
@@ -116,6 +143,22 @@ def categorical(rng: Stream, probabilities: Floats, first: int, last: int) -> in
             if u < 0:
                 break
     return choice
+
+
+@routine
+def bisected(rng: Stream, probabilities: Floats, sums: Floats, first: int, last: int) -> int:
+    """Like `categorical`, in logarithmic time. `sums` keeps the running sums, once they are needed."""
+    if sums[last - 1] == 0:
+        total = 0.0
+        for index in range(first, last):
+            total += probabilities[index]
+            sums[index] = total
+    level, width = uniform(rng) * sums[last - 1], last - first
+    while width > 1:
+        half = width >> 1
+        first += half * (sums[np.uint64(first + half - 1)] <= level)  # a branch here could not be predicted
+        width -= half
+    return first
 
 
 @routine

@@ -11,9 +11,9 @@ from lbsearch.engine.chains import (
     compose,
     expected_change,
     fill_chain,
-    phase_size,
     square,
     squaring_cost,
+    sweep_cost,
     top_level,
 )
 from lbsearch.engine.compiling import kernel, routine
@@ -86,7 +86,7 @@ def plan_values(table: Table, plan: Plan, step: int) -> Floats:
         phase_start = table.ends[phase - 1] if phase else 0
         segment_start = plan.ends[segment - 1] if segment else 0
         length = end - max(phase_start, segment_start, step)
-        step_cost = phase_size(table, phase) / (1 if plan.weights.size else table.actions) + 4 * size
+        step_cost = sweep_cost(table, phase) / (1 if plan.weights.size else table.actions) + 4 * size
         if size <= MAX_DENSE_STATES and length * step_cost > (1 + top_level(length)) * squaring_cost(size):
             if chains.size == 0:
                 chains = np.empty((2, size, size))

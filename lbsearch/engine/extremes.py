@@ -1,49 +1,77 @@
 """The largest total reward that an episode can have, by max-plus algebra over the possible outcomes."""
 
+import math
+
 import numpy as np
 
-from lbsearch.errors import TooLarge
+from lbsearch.engine.chains import assign, phase_size, top_level
+from lbsearch.engine.compiling import kernel, routine
+from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_STEPPING_WORK, power_text
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp.arrays import Floats, Table, numbers
 from lbsearch.mdp.model import MDP
-
-STEP_OVERHEAD = 1000  # the cost of a step's numpy calls, in outcomes
 
 
 def largest_total(mdp: MDP, reward: Floats | None = None) -> float:
     """The most that any policy can earn with positive probability. `reward` replaces the outcomes' own."""
-    table, size = mdp.table, mdp.states
-    reward = table.reward if reward is None else reward
-    rows = table.offsets[:: table.actions]  # where each phase's states begin
-    best = np.zeros(size)
-    for phase, length in reversed(list(enumerate(mdp.phases))):
-        bounds = rows[phase * size : (phase + 1) * size + 1]
-        part = slice(bounds[0], bounds[-1])
-        best = _back(best, length, bounds - bounds[0], table.next_state[part], reward[part])
+    table = mdp.table if reward is None else mdp.table._replace(reward=numbers("reward", reward))
+    if table.reward.shape != table.probability.shape:
+        raise InputError(f"reward has shape {table.reward.shape}, but must be {table.probability.shape}")
+    best = np.zeros(mdp.states)
+    if refused := _back(table, best):
+        raise TooLarge(f"{mdp.states} states are too many to audit over {power_text(refused)} steps")
     return float(best[table.start > 0].max())
 
 
-def _back(best: Floats, steps: int, bounds: np.ndarray, target: np.ndarray, reward: Floats) -> Floats:
-    size = best.size
-    jumping = steps.bit_length() * size * (size * size + STEP_OVERHEAD)
-    for taken in range(steps):
-        spent = taken * (reward.size + STEP_OVERHEAD)
-        if spent > jumping / 4 and steps - taken > taken:
-            return _jump(best, steps - taken, np.repeat(np.arange(size), np.diff(bounds)), target, reward)
-        if 16 * spent > MAX_STEPPING_WORK:
-            raise TooLarge(f"{size} states are too many to audit over {power_text(steps)} steps")
-        later, best = best, np.maximum.reduceat(reward + best[target], bounds[:-1])
-        if (best == later).all():
-            break
-    return best
+@kernel
+def _back(table: Table, best: Floats) -> int:
+    """Take `best` back to step 0. Returns 0, or the length of a phase that is too much work."""
+    size, later = table.states, np.empty(table.states)
+    for phase in range(table.ends.size - 1, -1, -1):
+        steps = table.ends[phase] - (table.ends[phase - 1] if phase else 0)
+        jumping = (top_level(steps) + 1) * float(size) ** 3
+        for taken in range(steps):
+            spent = taken * phase_size(table, phase)
+            if spent > jumping / 4 and steps - taken > taken:
+                _jump(table, phase, steps - taken, best, later, np.empty((2, size, size)))
+                break
+            if 16 * spent > MAX_STEPPING_WORK:
+                return steps
+            if not _step(table, phase, best, later):
+                break
+    return 0
 
 
-def _jump(best: Floats, steps: int, source: np.ndarray, target: np.ndarray, reward: Floats) -> Floats:
-    power = np.full((best.size, best.size), -np.inf)
-    np.maximum.at(power, (source, target), reward)
+@routine
+def _step(table: Table, phase: int, best: Floats, later: Floats) -> bool:
+    """Returns whether anything changed."""
+    assign(later, best)
+    changed = False
+    for s in range(table.states):
+        row, most = (phase * table.states + s) * table.actions, -math.inf
+        for i in range(table.offsets[row], table.offsets[row + table.actions]):
+            most = max(most, table.reward[i] + later[table.next_state[i]])
+        best[s], changed = most, changed or most != later[s]
+    return changed
+
+
+@routine
+def _jump(table: Table, phase: int, steps: int, best: Floats, later: Floats, powers: Floats) -> None:
+    size, power, squared = table.states, powers[0], powers[1]
+    for s in range(size):
+        row = (phase * size + s) * table.actions
+        for t in range(size):
+            power[s, t] = -math.inf
+        for i in range(table.offsets[row], table.offsets[row + table.actions]):
+            power[s, table.next_state[i]] = max(power[s, table.next_state[i]], table.reward[i])
     while steps:
-        if steps & 1:
-            best = (power + best).max(axis=1)
-        steps >>= 1
-        power = np.array([(row[:, None] + power).max(axis=0) for row in power])
-    return best
+        assign(later, best)
+        for s in range(size):
+            most = -math.inf
+            for t in range(size):
+                most, squared[s, t] = max(most, power[s, t] + later[t]), -math.inf
+            best[s] = most if steps & 1 else later[s]
+            for m in range(size):
+                for t in range(size if power[s, m] > -math.inf else 0):
+                    squared[s, t] = max(squared[s, t], power[s, m] + power[m, t])
+        steps, power, squared = steps >> 1, squared, power

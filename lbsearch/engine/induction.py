@@ -7,13 +7,14 @@ import math
 
 import numpy as np
 
-from lbsearch.engine.chains import expected_change, locate, phase_size, squaring_cost, top_level
+from lbsearch.engine.chains import expected_change, locate, phase_size, squaring_cost, sweep_cost, top_level
 from lbsearch.engine.compiling import kernel, routine
-from lbsearch.engine.jumps import ADVANTAGE, DRIFT, GAIN, VALUES, Scratch, jump
+from lbsearch.engine.jumps import ADVANTAGE, CEILING, DRIFT, EARLIER, GAIN, LEAVING, VALUES, Scratch, jump
 from lbsearch.limits import MAX_DENSE_STATES, MAX_PLAIN_HORIZON, MAX_STEPPING_WORK
 from lbsearch.mdp.arrays import Floats, Plan, Table
 
 SHORTEST_JUMP = 24  # phases shorter than this are always stepped
+SCREENED_SIZE = 128  # outcomes of a phase from which it pays to skip hopeless actions
 TRIAL_WORK = 2**30  # entries visited before a phase that will not jump is refused
 MAX_POLICY_ENTRIES = 2**29
 ROUNDING = 2.0**-46  # allowed for each round, relative to the largest value
@@ -33,8 +34,8 @@ def induct(table: Table, absolute: float, relative: float, certify: bool) -> tup
     no_weights = np.empty((0, 0, 0))
     scratch = Scratch(
         Plan(table.ends, np.empty((1, size), np.int16), no_weights),
-        np.empty((4, size)),
-        np.empty((2, cells)),
+        np.empty((5, size)),
+        np.empty((4, cells)),
         np.empty((levels, size)),
         np.empty((levels, size, size)),
         np.empty((levels, cells)),
@@ -81,23 +82,29 @@ def _fill(
     levels = scratch.gains.shape[0]
     for phase in range(locate(table.ends, end - 1), -1, -1):
         first, cost = table.ends[phase - 1] if phase else 0, float(phase_size(table, phase))
-        patience = int(2 * squaring_cost(size) / (cost + 20))  # steps that cost as much as trying to jump
+        step_cost = sweep_cost(table, phase) * (min(2 / table.actions, 1) if cost >= SCREENED_SIZE else 1)
+        # The steps that cost as much as trying to jump. A larger model takes more levels to repay that.
+        patience = int((2 + size // 24) * squaring_cost(size) / (step_cost + 20))
         rounds = steady = waited = period = 0
         period_error, scratch.ready[0] = 0.0, 0
+        if cost >= SCREENED_SIZE:
+            _open_ceilings(table, phase, scratch)
         while end > first:
             if count == found.ends.size:
                 return end, count, error
             left, slack = end - first, (absolute + relative * scale) / (2 * horizon)
             if not certify and left > 256:
                 slack *= 1.5 ** min(max(count - table.ends.size - 4 * size - 16, 0), 200.0)
-            changed, added = _improve(table, phase, scratch, slack / 2)
+            far = levels > 0 and left >= max(SHORTEST_JUMP, patience * top_level(left) // 2)
+            screen = cost >= SCREENED_SIZE and not (far and waited >= patience)  # a jump needs all advantages
+            changed, added = _improve(table, phase, scratch, slack / 2, screen)
             if changed or count == 0:
                 found.ends[count] = end
                 for s in range(size):
                     found.actions[count, s] = scratch.rule.actions[0, s]
                 count, steady, waited, scratch.ready[0] = count + 1, 0, 0, 0
             length = 1
-            if levels and waited >= patience and left >= max(SHORTEST_JUMP, patience * top_level(left) // 2):
+            if far and waited >= patience:
                 credit = max(slack * horizon - error, 0.0) / 256  # of the half that the slack leaves
                 length, later = jump(table, phase, scratch, left, slack, credit, certify)
                 added, waited = added + later, waited if length > patience else 0
@@ -131,24 +138,47 @@ def _fill(
 
 
 @routine
-def _improve(table: Table, phase: int, scratch: Scratch, threshold: float) -> tuple[bool, float]:
+def _open_ceilings(table: Table, phase: int, scratch: Scratch) -> None:
+    """Under values of 0, a step gains its mean reward. A full row has its chance of staying in place s."""
+    for s in range(table.states):
+        scratch.vectors[EARLIER, s] = 0.0
+        for row in range(s * table.actions, (s + 1) * table.actions):
+            cell = phase * table.states * table.actions + row
+            i = min(table.offsets[cell] + s, table.offsets[cell + 1] - 1)
+            scratch.by_cell[CEILING, row] = table.mean_reward[cell]
+            scratch.by_cell[LEAVING, row] = 1 + ROUNDING - table.probability[i] * (table.next_state[i] == s)
+
+
+@routine
+def _improve(
+    table: Table, phase: int, scratch: Scratch, threshold: float, screen: bool
+) -> tuple[bool, float]:
     """Make the rule greedy where that gains more than `threshold`, and set one step's gain and advantages.
 
-    Returns whether the rule changed, and the largest advantage that is left.
+    Returns whether the rule changed, and the largest advantage that is left. Since the last call, an action's
+    gain has risen by at most its chance of leaving times the most by which any value outgrew its state's.
+    With `screen`, one that is still beaten then is not evaluated, and its advantage is only an upper limit.
     """
-    values, rule, advantage = scratch.vectors[VALUES], scratch.rule.actions[0], scratch.by_cell[ADVANTAGE]
-    changed, peak = False, 0.0
+    values, earlier, rule = scratch.vectors[VALUES], scratch.vectors[EARLIER], scratch.rule.actions[0]
+    by_cell, changed, peak, rise = scratch.by_cell, False, 0.0, -math.inf
+    for s in range(table.states if screen else 0):
+        rise = max(rise, values[s] - earlier[s])
     for s in range(table.states):
         row, best, best_gain = s * table.actions, 0, -math.inf
+        cell, lag = phase * table.states * table.actions + row, rise - (values[s] - earlier[s])
+        own = table.mean_reward[cell + rule[s]] + expected_change(table, cell + rule[s], values, values[s])
         for a in range(table.actions):
-            cell = phase * table.states * table.actions + row + a
-            advantage[row + a] = table.mean_reward[cell] + expected_change(table, cell, values, values[s])
-            if advantage[row + a] > best_gain:
-                best, best_gain = a, advantage[row + a]
-        if best_gain - advantage[row + rule[s]] > threshold:
-            rule[s], changed = best, True
-        gain = scratch.vectors[GAIN, s] = advantage[row + rule[s]]
-        peak = max(peak, best_gain - gain)
+            gain = by_cell[CEILING, row + a] + by_cell[LEAVING, row + a] * lag if screen else math.inf
+            if a == rule[s]:
+                gain = own
+            elif gain >= max(own, best_gain):
+                gain = table.mean_reward[cell + a] + expected_change(table, cell + a, values, values[s])
+            by_cell[CEILING, row + a] = gain
+            if gain > best_gain:
+                best, best_gain = a, gain
+        if best_gain - own > threshold:
+            rule[s], own, changed = best, best_gain, True
+        scratch.vectors[GAIN, s], earlier[s], peak = own, values[s], max(peak, best_gain - own)
         for a in range(table.actions):
-            advantage[row + a] -= gain
+            by_cell[ADVANTAGE, row + a] = by_cell[CEILING, row + a] - own
     return changed, peak

@@ -15,7 +15,7 @@ import math
 from typing import NamedTuple
 
 from lbsearch.engine.chains import assign, compose, expected_change, fill_chain, square
-from lbsearch.engine.compiling import routine
+from lbsearch.engine.compiling import routine, vector_routine
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
 
 
@@ -23,16 +23,18 @@ class Scratch(NamedTuple):
     """The state of one induction. Arrays by cell cover the current phase."""
 
     rule: Plan  # d, as one segment
-    vectors: Floats  # (4, S): rows VALUES, GAIN, DRIFT, SPARE
-    by_cell: Floats  # (2, S A): rows ADVANTAGE, LATEST
+    vectors: Floats  # (5, S): rows VALUES, GAIN, DRIFT, SPARE, EARLIER
+    by_cell: Floats  # (4, S A): rows ADVANTAGE, LATEST, CEILING, LEAVING
     gains: Floats  # (levels, S) V_{2^k} - V_0
     powers: Floats  # (levels, S, S) P^(2^k)
     spread: Floats  # (levels, S A) |G P^(2^k)|_1, or -1 until it is needed
     ready: Ints  # (1,) how many powers are those of the current rule
 
 
-VALUES, GAIN, DRIFT, SPARE = range(4)  # V_0; of this jump; since the cycle search's anchor; free
-ADVANTAGE, LATEST = range(2)  # A_0, and A at the last point visited
+# V_0; of this jump; since the cycle search's anchor; free; the values under which the ceilings hold
+VALUES, GAIN, DRIFT, SPARE, EARLIER = range(5)
+# A_0; A at the last point visited; upper limits on one step's gain, and on its chance of changing the state
+ADVANTAGE, LATEST, CEILING, LEAVING = range(4)
 
 
 @routine
@@ -130,7 +132,7 @@ def _peak(
     return peak
 
 
-@routine
+@vector_routine
 def _spread(table: Table, cell: int, other: int, scratch: Scratch, level: int) -> float:
     """The L1 distance between the laws of the state 2^level steps after two cells."""
     difference, power = scratch.vectors[SPARE], scratch.powers[level]

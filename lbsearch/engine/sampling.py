@@ -9,21 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from lbsearch.engine.chains import (
+    WIDE_ROW,
     action_range,
     action_weight,
     fill_chain,
     locate,
     phase_size,
     square,
-    squaring_cost,
     top_level,
 )
-from lbsearch.engine.compiling import kernel, routine
-from lbsearch.engine.draws import Stream, binomial, categorical, multinomial
-from lbsearch.limits import MAX_DENSE_STATES
+from lbsearch.engine.choice import JUMP, WALK, cheapest_way
+from lbsearch.engine.compiling import inlined, kernel, routine
+from lbsearch.engine.draws import Stream, binomial, bisected, categorical, multinomial
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
-
-BINOMIAL_COST = 40.0  # in the units of `squaring_cost`
 
 
 class Crowd(NamedTuple):
@@ -32,6 +30,7 @@ class Crowd(NamedTuple):
     counts: Ints  # (4, width): rows HERE, ARRIVED, DRAWN, BY_ACTION
     sums: Floats  # (2, width): rows WEIGHTS, TAILS
     seen: Ints  # (outcomes,) grows by what is drawn
+    running: Floats  # (outcomes,) the running sums of the wide rows that were walked; empty if none is wide
 
 
 HERE, ARRIVED, DRAWN, BY_ACTION = range(4)  # episodes in each state, now and after the move; two draws
@@ -41,10 +40,11 @@ WEIGHTS, TAILS = range(2)
 @kernel
 def new_crowd(table: Table) -> Crowd:
     """Room for a crowd that has seen nothing yet."""
-    width = max(table.states, table.actions)
+    widest, outcomes = 0, table.reward.size
     for cell in range(table.mean_reward.size):
-        width = max(width, table.offsets[cell + 1] - table.offsets[cell])
-    return Crowd(np.zeros((4, width), np.int64), np.empty((2, width)), np.zeros(table.reward.size, np.int64))
+        widest = max(widest, table.offsets[cell + 1] - table.offsets[cell])
+    width, running = max(table.states, table.actions, widest), np.zeros(outcomes * (widest >= WIDE_ROW))
+    return Crowd(np.zeros((4, width), np.int64), np.empty((2, width)), np.zeros(outcomes, np.int64), running)
 
 
 @routine
@@ -61,15 +61,20 @@ def advance(rng: Stream, table: Table, plan: Plan, crowd: Crowd, episodes: int, 
         step, length, earned = _step_until_jump(rng, table, plan, crowd, episodes, step, end)
         total += earned
         if length:
-            powers = np.empty((top_level(length) + 1, table.states, table.states))
-            pairs = np.empty((2, table.states, table.states), np.int64)
-            phase, segment = locate(table.ends, step), locate(plan.ends, step)
-            fill_chain(table, phase, plan, segment, powers[0])
-            _jump(rng, crowd, length, powers, pairs)
-            rests = np.empty(phase_size(table, phase))
-            total += _split_pairs(rng, table, phase, plan, segment, crowd, pairs[0], rests)
+            total += jump_segment(rng, table, plan, crowd, step, length)
             step += length
     return total
+
+
+@kernel
+def jump_segment(rng: Stream, table: Table, plan: Plan, crowd: Crowd, step: int, length: int) -> float:
+    """Cross steps on which neither the table nor the plan changes, and return the reward."""
+    powers = np.empty((top_level(length) + 1, table.states, table.states))
+    pairs = np.empty((2, table.states, table.states), np.int64)
+    phase, segment = locate(table.ends, step), locate(plan.ends, step)
+    fill_chain(table, phase, plan, segment, powers[0])
+    _jump(rng, crowd, length, powers, pairs)
+    return _split_pairs(rng, table, phase, plan, segment, crowd, pairs[0], np.empty(phase_size(table, phase)))
 
 
 @routine
@@ -77,11 +82,16 @@ def draw_outcome(
     rng: Stream, table: Table, phase: int, plan: Plan, segment: int, state: int
 ) -> tuple[int, int]:
     """One step of one episode: its action, and the index of its outcome."""
-    action, _ = action_range(table, plan, segment, state)
-    if plan.weights.size:
-        action = categorical(rng, plan.weights[segment, state], action, table.actions)
+    action = _draw_action(rng, plan, segment, state)
     cell = (phase * table.states + state) * table.actions + action
     return action, categorical(rng, table.probability, table.offsets[cell], table.offsets[cell + 1])
+
+
+@inlined
+def _draw_action(rng: Stream, plan: Plan, segment: int, state: int) -> int:
+    if plan.weights.size:
+        return categorical(rng, plan.weights[segment, state], 0, plan.weights.shape[2])
+    return plan.actions[segment, state] + 0
 
 
 @routine
@@ -89,24 +99,13 @@ def _step_until_jump(
     rng: Stream, table: Table, plan: Plan, crowd: Crowd, episodes: int, step: int, end: int
 ) -> tuple[int, int, float]:
     """Cross segments until one is best jumped. Returns the step reached, that length or 0, and the reward."""
-    size, total, phase, segment = table.states, 0.0, locate(table.ends, step), locate(plan.ends, step)
+    total, phase, segment = 0.0, locate(table.ends, step), locate(plan.ends, step)
     while step < end:
         length = min(table.ends[phase], plan.ends[segment], end) - step
-        walking, stepping = 1.0, 0.0
-        if length > 1:
-            width = phase_size(table, phase) / (size * table.actions)
-            branches = width * (table.actions if plan.weights.size else 1)
-            walking = float(episodes) * length * (8 + (width + branches / width) / 2)
-            stepping = length * (
-                8 * size + BINOMIAL_COST * min(size * (branches - 1), episodes * branches / 8)
-            )
-            level_draws = min(
-                size**3 * BINOMIAL_COST / 2, float(episodes) * length * (size + BINOMIAL_COST) / 8
-            )
-            jumping = (1 + top_level(length)) * (squaring_cost(size) + level_draws)
-            if size <= MAX_DENSE_STATES and jumping < min(walking, stepping):
-                return step, length, total
-        if walking < stepping:
+        way = cheapest_way(table, phase, plan, segment, episodes, length)
+        if way == JUMP:
+            return step, length, total
+        if way == WALK:
             total += _walk(rng, table, phase, plan, segment, crowd, length)
         else:
             for _ in range(length):
@@ -130,7 +129,14 @@ def _walk(rng: Stream, table: Table, phase: int, plan: Plan, segment: int, crowd
         for _ in range(crowd.counts[HERE, origin]):
             state = origin
             for _ in range(steps):
-                outcome = draw_outcome(rng, table, phase, plan, segment, state)[1]
+                cell = (phase * table.states + state) * table.actions + _draw_action(
+                    rng, plan, segment, state
+                )
+                first, last = table.offsets[cell], table.offsets[cell + 1]
+                if last - first >= WIDE_ROW:
+                    outcome = bisected(rng, table.probability, crowd.running, first, last)
+                else:
+                    outcome = categorical(rng, table.probability, first, last)
                 crowd.seen[outcome] += 1
                 total += table.reward[outcome]
                 state = table.next_state[outcome]

@@ -77,7 +77,8 @@ class Policy:
             raise InputError(f"the policy has {states} states, but the MDP has {table.states}")
         if weights.size and weights.shape[2] != table.actions:
             raise InputError(f"the policy has {weights.shape[2]} actions, but the MDP has {table.actions}")
-        if actions.size and (largest := actions.view(np.uint16).max()) >= table.actions:
+        unsigned = actions.view(np.uint16)  # `argmax` takes a fraction of the time of `max` on a small array
+        if actions.size and (largest := unsigned.item(unsigned.argmax())) >= table.actions:
             raise InputError(f"the policy plays action {largest}, but the MDP has 0..{table.actions - 1}")
         if not ends.size:
             return Plan(table.ends[-1:], actions, weights)

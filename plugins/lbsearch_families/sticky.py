@@ -1,8 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 import lbsearch as lb
 from lbsearch_families.outcomes import Outcomes, check_size, expand
@@ -46,10 +44,12 @@ class Sticky(lb.Transform):
 
 def _reachable(mdp: lb.MDP) -> np.ndarray:
     """(S, A + 1): the pairs that can be reached before the last step is over."""
+    from scipy.sparse import csgraph, csr_array  # slow to import, and every command loads this file
+
     cell, probability, next_state, _ = Outcomes.of(mdp.table)
     _, state, action = np.unravel_index(cell, (len(mdp.phases), mdp.states, mdp.actions))
     graph = csr_array((probability, (state, next_state)), shape=(mdp.states, mdp.states))
-    steps = dijkstra(graph, indices=np.flatnonzero(mdp.start), unweighted=True, min_only=True)
+    steps = csgraph.dijkstra(graph, indices=np.flatnonzero(mdp.start), unweighted=True, min_only=True)
     in_time = steps[state] + 1 < mdp.horizon
     kept = np.zeros((mdp.states, mdp.actions + 1), bool)
     kept[next_state[in_time], action[in_time]] = True
