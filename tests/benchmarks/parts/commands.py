@@ -1,0 +1,36 @@
+"""Timing the command line from outside."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+FIRST_STUDY = Path(__file__).parents[3] / "studies" / "one_switch.toml"
+
+
+class Cost(NamedTuple):
+    seconds: float  # by the wall clock
+    memory: int  # the most bytes resident at once, over the command and its workers
+
+
+def lbsearch(*arguments, cache=None):
+    """Run a command. `cache` is a folder for numba's cache in place of the usual one."""
+    command = [sys.executable, "-m", "lbsearch", *map(str, arguments)]
+    env = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    with tempfile.TemporaryFile("w+") as output:
+        began, memory = time.monotonic(), 0
+        process = psutil.Popen(command, env=env, stdout=output, stderr=output)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                memory = max(memory, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+                process.wait(0.25)
+        if process.wait():
+            output.seek(0)
+            raise subprocess.SubprocessError(f"{' '.join(command)} failed:\n{output.read()}")
+    return Cost(time.monotonic() - began, memory)

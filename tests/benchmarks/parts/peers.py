@@ -1,0 +1,41 @@
+"""Backward induction by the peers, in their own interpreter. Cases and timings pass as JSON."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from functools import partial
+
+from parts.clocks import best_seconds
+from parts.models import arrays
+
+
+def planners(transitions, rewards, steps):
+    """Calls that give the values at step 0. As for lbsearch, building the model is not timed."""
+    from mdptoolbox.mdp import FiniteHorizon
+    from quantecon.markov import DiscreteDP, backward_induction
+    from rlberry_scool.agents.dynprog import utils
+
+    toolbox = FiniteHorizon(transitions.transpose(1, 0, 2).copy(), rewards, 1, steps)
+    model = DiscreteDP(rewards, transitions, 1)
+    return {
+        "rlberry": lambda: utils.backward_induction(rewards, transitions, steps)[1][0],
+        "pymdptoolbox": lambda: toolbox.run() or toolbox.V[:, 0],
+        "QuantEcon": lambda: backward_induction(model, steps)[0][0],
+    }
+
+
+def time_peers(seed, kind, states, horizon):
+    """For each peer, its seconds scaled from at most 1000 steps, and v* if it ran them all."""
+    build, found = partial(planners, *arrays(seed, kind, states, horizon)), {}
+    for name, one_step in build(1).items():
+        one_step()  # compiles
+        steps = min(horizon, 1000 if best_seconds(one_step) < 5e-4 else 10)
+        plan = build(steps)[name]
+        found[name] = best_seconds(plan) * horizon / steps, plan()[0] if steps == horizon else None
+    return found
+
+
+if __name__ == "__main__":
+    with redirect_stdout(sys.stderr):  # pymdptoolbox prints warnings
+        timings = [time_peers(*case) for case in json.loads(sys.argv[1])]
+    print(json.dumps(timings))

@@ -1,0 +1,22 @@
+"""A study's search alone, in this process."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import optuna
+
+from lbsearch.api.optimizing import prepare
+from lbsearch.measurement.workers import Tasks, silent
+from lbsearch.search.deadline import Deadline
+from lbsearch.search.searching import Search
+from lbsearch.search.storage import Store, sqlite_url
+
+
+def search(source, **keys):
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study, _ = prepare(source, (), keys)
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(sqlite_url(Path(folder, "study.db")), "benchmark", study.space.distributions)
+        with closing(store):
+            Search(study, store, Tasks(), silent).run(Deadline())
