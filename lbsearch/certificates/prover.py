@@ -68,8 +68,10 @@ class Prover:
     separator: Separator = field(init=False)
 
     def __post_init__(self) -> None:
-        self.separator = Separator(self.models, self.epsilon, self.effort)
         self.count = len(self.models.chance)
+        if not self.effort.allows(times=self.count):
+            raise NoCertificate("solving the instances takes more than the effort allowed; raise it")
+        self.separator = Separator(self.models, self.epsilon, self.effort)
         self.trajectory = self.models.discounted and self.unit == "steps"
 
     def proofs(self, average_first: bool = False) -> list[Proof]:
@@ -210,4 +212,6 @@ class Prover:
             )
         else:
             reason = f"the condition of case {cases} was not proved. Lower epsilon, or allow every case"
-        return reason + (". The search also ran out of its effort" if self.effort.refused else "")
+        return reason + (
+            ". The search also ran out of effort, which can be raised" if self.effort.refused else ""
+        )

@@ -15,10 +15,9 @@ REFERENCE_NAMES = {
 ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 
-def rounded_down(bound: float) -> str:
-    """Six digits, never more than was proved."""
-    digits = Context(prec=6, rounding=ROUND_FLOOR).create_decimal(bound)
-    return f"{float(digits):.6g}"
+def rounded_down(bound: float, digits: int = 6) -> str:
+    """Never more than was proved."""
+    return f"{float(Context(prec=digits, rounding=ROUND_FLOOR).create_decimal(bound)):.6g}"
 
 
 def summary(file: dict[str, Any]) -> dict[str, Any]:

@@ -1,23 +1,32 @@
 """The certificate of one family at one horizon."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from lbsearch.certificates.certificate import Certificate, Request, evenly, prove
 from lbsearch.errors import InputError, NoCertificate
 from lbsearch.mdp.model import MDP
-from lbsearch.measurement.problem import Problem
+from lbsearch.measurement.problem import Point, Problem
+from lbsearch.measurement.result import Measurement
+from lbsearch.measurement.workers import Tasks
 from lbsearch.plugin import fields
 from lbsearch.plugin.blame import blaming
+from lbsearch.plugin.formulation import Formulation
 
 INSTANCES = 512  # of a larger family, an evenly spread sample is certified
 OUTCOMES = 2**22  # in all the instances of that sample
+QUICK_EFFORT = 0.5  # at each horizon of a study
+
+
+def check_covered(asked: Formulation) -> None:
+    if asked.criterion != "pac" or asked.setting == "average":
+        raise NoCertificate("certificates cover PAC learning in the episodic and the discounted setting only")
 
 
 def certificate(problem: Problem, instances: int = INSTANCES, **choices: Any) -> Certificate:
     """It counts queries under generative access, and else the point's unit. `choices` go to `Request`."""
     point, asked = problem.point, problem.point.formulation
-    if asked.criterion != "pac" or asked.setting == "average":
-        raise NoCertificate("certificates cover PAC learning in the episodic and the discounted setting only")
+    check_covered(asked)
     unit = "queries" if asked.access == "generative" else asked.unit
     request = Request(point.epsilon, point.delta, unit, asked.setting == "discounted", **choices)
     family, first = problem.family, problem.instance(0)
@@ -42,3 +51,31 @@ def certificate(problem: Problem, instances: int = INSTANCES, **choices: Any) ->
 
 def _shape(mdp: MDP) -> tuple[int, int, int]:
     return mdp.states, mdp.actions, mdp.horizon
+
+
+class Bound(NamedTuple):
+    """The fields of a result's row that say what was certified there."""
+
+    certified: float | None = None
+    certified_case: str | None = None
+    certified_scope: str | None = None
+    uncertified_reason: str | None = None
+
+
+def quick_bound(point: Point, average: bool) -> Bound:
+    """What a small effort certifies, in the unit in which the point is measured."""
+    try:
+        found = certificate(Problem(point), average=average, effort=QUICK_EFFORT)
+    except InputError as error:
+        return Bound(uncertified_reason=str(error))
+    batches = found.unit == "queries" and point.formulation.unit == "episodes"
+    return Bound(found.bound / (point.horizon if batches else 1), found.case, found.scope)
+
+
+def with_bounds(result: Measurement, points: Sequence[Point], tasks: Tasks) -> Measurement:
+    """N averages over the instances, so a bound on that average is preferred to a larger worst-case one."""
+    for place, point in enumerate(points):
+        tasks.add(place, quick_bound, point, True)
+    bounds = dict(iter(tasks))
+    rows = [row.model_copy(update=bounds[place]._asdict()) for place, row in enumerate(result.horizons)]
+    return result.model_copy(update={"horizons": rows})

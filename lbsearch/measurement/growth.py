@@ -17,8 +17,7 @@ class Growth:
 
     def __init__(self, axis: Sequence[float], readings: Sequence[Reading]):
         self.axis, self.readings = list(axis), list(readings)
-        half = max((len(axis) + 1) // 2, 2)  # an odd ladder's halves share its middle
-        self.lower, self.upper = slice(half), slice(-half, None)
+        self.lower, self.upper = halves(len(axis))
 
     def censored(self, part: slice = ALL) -> bool:
         return any(reading.limit for reading in self.readings[part])
@@ -48,6 +47,11 @@ class Growth:
 
     def _reported(self, slope: Floats, part: slice) -> Interval:
         return Interval() if len(self.axis) < 2 or self.censored(part) else interval(slope)
+
+
+def halves(rungs: int) -> tuple[slice, slice]:
+    half = max((rungs + 1) // 2, 2)  # an odd ladder's halves share its middle
+    return slice(half), slice(-half, None)
 
 
 def fit(axis: Sequence[float], values: Sequence[Floats]) -> Floats:

@@ -72,7 +72,10 @@ class AtHorizon(Complexity):
     states: int
     actions: int
     phases: int
-    certified: float | None = None
+    certified: float | None = None  # a lower bound for every algorithm, in N's unit; a study's rows have one
+    certified_case: str | None = None
+    certified_scope: str | None = None  # "average" bounds N; "worst case" need not, since N is an average
+    uncertified_reason: str | None = None
     learners: dict[str, LearnerAtHorizon] = Field(repr=False)
 
 

@@ -28,7 +28,8 @@ def complexity(result: Measurement, ax: Axes) -> Axes:
     entries = _curves(ax, {label: _curve(result, label) for label in result.learners})
     if certified := [(row.position, row.certified) for row in result.horizons if row.certified]:
         (line,) = ax.plot(*zip(*certified, strict=True), "k*-", markersize=5, linewidth=1.5)
-        entries.append((line, "certified bound"))
+        worst = any(row.certified_scope == "worst case" for row in result.horizons)
+        entries.append((line, "certified bound" + " (worst case)" * worst))
     _log_log(ax, [result])
     _reference_slopes(ax, result)
     style.legend(ax, entries + _held_out(ax, result))

@@ -44,7 +44,7 @@ def horizons(result: Measurement) -> Table:
             "> " * row.censored + wording.amount(row.coefficient) if result.yardstick else ""
             for row in result.horizons
         ],
-        "certified": [wording.amount(row.certified) if row.certified else "" for row in result.horizons],
+        "certified": list(map(wording.certified, result.horizons)),
         "best learner": [row.best_learner for row in result.horizons],
     }
     kept = {header: cells for header, cells in columns.items() if any(cells)}

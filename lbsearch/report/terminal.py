@@ -39,6 +39,7 @@ def summary(result: Measurement) -> RenderableType:
         Text("* held out from the search\n" * any(row.held_out for row in result.horizons), "dim"),
         _learners(result),
         Text(),
+        *_sandwich(result),
         *(Text(line, "dim") for line in (wording.search_sentences(result.search) if result.search else ())),
         Text(
             f"Plain slope of {result.symbol}: {slopes.plain}. "
@@ -80,6 +81,29 @@ def _horizons(result: Measurement) -> Table:
     name = result.quantity_unit if result.criterion == "pac" else result.quantity
     headers = [f"{name} {result.symbol} [95%]", *(["C"] if result.yardstick else [])]
     return table((result.axis_label, *headers, "best learner"), rows)
+
+
+def _sandwich(result: Measurement) -> list[RenderableType]:
+    """The certified bound, the informed learner and the best general one, with why a bound is missing."""
+    reasons = dict.fromkeys(row.uncertified_reason for row in result.horizons if row.uncertified_reason)
+    notes = [f"No certified bound: {reason}." for reason in list(reasons)[:1]]
+    if any(row.certified_scope == "worst case" for row in result.horizons):
+        notes.append("A worst-case bound is for the hardest instance. N averages over all, and may be lower.")
+    informed = [label for label, learner in result.learners.items() if learner.role == "informed"]
+    rows = [
+        (
+            power_text(row.position),
+            wording.certified(row) or "none",
+            row.certified_case or "",
+            next((wording.complexity(row.learners[x], False) for x in informed if x in row.learners), ""),
+            wording.complexity(row, False),
+        )
+        for row in result.horizons
+    ]
+    headers = result.axis_label, "certified bound", "case", "informed learner", "best general learner"
+    shown = [table(headers, rows)] if any(row.certified for row in result.horizons) else []
+    parts: list[RenderableType] = [*shown, *(Text(note, "dim") for note in notes)]
+    return [*parts, Text()] if parts else []
 
 
 def _learners(result: Measurement) -> Table:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from lbsearch.certificates.statement import rounded_down
 from lbsearch.limits import power_text
-from lbsearch.measurement.result import Complexity, Measurement, SearchSummary
+from lbsearch.measurement.result import AtHorizon, Complexity, Measurement, SearchSummary
 from lbsearch.plugin.fields import as_text
 
 
@@ -18,6 +19,15 @@ def complexity(value: Complexity, with_interval: bool = True) -> str:
         return f"> {amount(value.complexity)}"
     interval = f" [{amount(value.low)}, {amount(value.high)}]" * with_interval
     return amount(value.complexity) + interval
+
+
+def certified(row: AtHorizon) -> str:
+    """The certified bound, rounded down."""
+    if row.certified is None:
+        return ""
+    return amount(float(rounded_down(row.certified, 3))) + " (worst case)" * (
+        row.certified_scope != "average"
+    )
 
 
 def formulation(result: Measurement) -> str:

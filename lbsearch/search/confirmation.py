@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lbsearch.measurement.certifying import with_bounds
 from lbsearch.measurement.conclusion import conclude
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.measuring import PLAYOFF, run
@@ -32,6 +33,8 @@ def confirm(study: Study, history: Sequence[Finished], tasks: Tasks, progress: P
     if study.informed and all(_small(Problem(point)) for point in experiment.points):
         experiment = replace(experiment, entries=(*experiment.entries, study.informed))
     result = conclude(experiment, run(experiment, tasks, progress, "confirming"), study.held_out)
+    progress("certifying", 0, 1, "")
+    result = with_bounds(result, experiment.points, tasks)
     trials = [t.summary.model_copy(update={"confirmed": confirmed.get(t.summary.number)}) for t in history]
     values = [trial.objective for trial in trials if trial.objective is not None]
     search = SearchSummary(

@@ -1,11 +1,13 @@
 """What the search maximises."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from lbsearch.measurement.cohort import Reading
-from lbsearch.measurement.growth import Growth
+from lbsearch.measurement.growth import ALL, Growth, fit, halves
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,25 @@ class Objective:
 
     value: Callable[[Growth, float], float]
     ceiling: Callable[[Reading, float], float] | None = None  # an upper limit, from the top horizon alone
+
+
+@dataclass(frozen=True)
+class ProvedObjective:
+    """Nothing is simulated. It takes the axis, and the bound that was certified at each place on it."""
+
+    value: Callable[[Sequence[float], Sequence[float | None]], float]
+
+
+def bound_slope(axis: Sequence[float], bounds: Sequence[float | None], part: slice = ALL) -> float:
+    """A bound below 1 says no more than none does, so growth up to 1 does not count."""
+    return float(fit(axis[part], [np.array([max(bound or 1, 1)]) for bound in bounds[part]])[0])
+
+
+def _certified_growth(axis: Sequence[float], bounds: Sequence[float | None]) -> float:
+    """The smaller of the two halves' slopes. A ladder with a hole ranks below every one without."""
+    if missing := sum(bound is None for bound in bounds):
+        return -1 - missing / len(bounds)
+    return max(min(bound_slope(axis, bounds, half) for half in halves(len(axis))), -1.0)
 
 
 def _hardness(top: Reading, yardstick: float) -> float:
@@ -30,8 +51,9 @@ def _top_complexity(top: Reading, _: float) -> float:
     return top.complexity[0]
 
 
-OBJECTIVES = {
+OBJECTIVES: dict[str, Objective | ProvedObjective] = {
     "exponent": Objective(_guarded_exponent, _hardness),
     "slope": Objective(lambda growth, _: growth.complexity_slope()[0]),
     "hardness": Objective(lambda growth, stick: _top_complexity(growth.readings[-1], stick), _top_complexity),
+    "certified": ProvedObjective(_certified_growth),
 }

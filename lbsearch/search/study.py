@@ -5,6 +5,7 @@ from typing import Any
 
 from lbsearch.errors import InputError, unknown
 from lbsearch.limits import MAX_HORIZON, power_text
+from lbsearch.measurement.certifying import check_covered
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.options import Options
 from lbsearch.measurement.portfolio import Entry
@@ -34,6 +35,8 @@ class Study:
         make_sampler(file.sampler, file.seed)
         space = Space.of(family, file.parameters)
         search = Experiment.of(space.family, file, registry)
+        if file.objective == "certified":
+            check_covered(search.formulation)
         axis = search.formulation.axis
         key, other = ("horizons", "values") if axis == "horizon" else ("values", "horizons")
         if len(search.ladder) < 2 and file.objective != "hardness":

@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from lbsearch.measurement.certifying import quick_bound
 from lbsearch.measurement.cohort import Reading, race
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.growth import Growth
 from lbsearch.measurement.replicate import Seeds
 from lbsearch.measurement.result import TrialSummary
 from lbsearch.measurement.workers import Tasks
-from lbsearch.search.objectives import Objective
+from lbsearch.search.objectives import Objective, ProvedObjective, bound_slope
 
 
 @dataclass
@@ -25,9 +26,16 @@ class Candidate:
 
 
 def evaluate(
-    candidates: Sequence[Candidate], objective: Objective, stage: int, tasks: Tasks, bar: float = -math.inf
+    candidates: Sequence[Candidate],
+    objective: Objective | ProvedObjective,
+    stage: int,
+    tasks: Tasks,
+    bar: float = -math.inf,
 ) -> Iterator[TrialSummary]:
     """Summaries, as they finish. A trial that the top horizon alone shows to be below `bar` is pruned."""
+    if isinstance(objective, ProvedObjective):
+        yield from _prove(candidates, objective, tasks)
+        return
     top_first = objective.ceiling is not None and bar > -math.inf
 
     def start(candidate: Candidate, part: slice) -> None:
@@ -57,3 +65,23 @@ def evaluate(
                 yield summary.model_copy(update={"state": "pruned", "objective": ceiling})
             else:
                 start(candidate, slice(-1))
+
+
+def _prove(
+    candidates: Sequence[Candidate], objective: ProvedObjective, tasks: Tasks
+) -> Iterator[TrialSummary]:
+    for candidate in candidates:
+        found: dict[float, float | None] = {}
+        for point in reversed(candidate.experiment.points):
+            tasks.add((candidate, found, point.position), quick_bound, point, False)
+    for (candidate, found, position), bound in tasks:
+        found[position], candidate.seconds[position] = bound.certified, tasks.seconds
+        if len(found) == len(positions := candidate.experiment.positions):
+            bounds = [found[x] for x in positions]
+            yield TrialSummary(
+                number=candidate.number,
+                state="complete",
+                parameters=candidate.experiment.parameters,
+                objective=objective.value(positions, bounds),
+                slope=None if None in bounds else bound_slope(positions, bounds),
+            )

@@ -1,0 +1,92 @@
+"""Certificates in a study: the sandwich, and the objective `certified`."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import pytest
+from rich.console import Console
+
+import lbsearch as lb
+from lbsearch.report.terminal import summary
+from lbsearch.search.objectives import OBJECTIVES
+
+
+def study(out, family, horizons, **keys):
+    confirm = {"horizons": [], "replicates": 16, "informed": False} | keys.pop("confirm", {})
+    quick = {"learners": ["optimistic"], "replicates": 16, "trials": 1, "max_episodes": 100, "workers": 0}
+    return lb.optimize(out=out, family=family, horizons=horizons, confirm=confirm, **quick | keys)
+
+
+def printed(result):
+    console = Console(width=300)
+    with console.capture() as captured:
+        console.print(summary(result))
+    return captured.get()
+
+
+def test_on_waiting_the_informed_learner_is_within_a_factor_3_above_the_bound():
+    result = lb.measure("waiting", [32, 64], learners=["informed"], replicates=128, workers=0)
+    for row in result.horizons:
+        bound = lb.certify("waiting", row.horizon, average=True).episodes
+        assert bound < row.high  # the upper end of a 95% interval
+        assert row.complexity < 3 * bound
+
+
+def test_a_confirmation_shows_the_sandwich(tmp_path):
+    result = study(tmp_path, "waiting", [8, 16], parameters={"a": 1.0}, confirm={"informed": True})
+    rows = lb.load(tmp_path).horizons
+    assert [row.certified for row in rows] == pytest.approx([233.393, 647.166], abs=1e-3)
+    assert {(row.certified_case, row.certified_scope) for row in rows} == {("B", "average")}
+    assert re.search(r"certified bound +case +informed learner +best general learner", printed(result))
+    assert re.search(r"16 +647 +B +> \d+ +> \d+", printed(result))  # both are censored at this budget
+
+
+def test_a_bound_that_need_not_hold_for_the_average_is_labelled(tmp_path):
+    fixed = {"switch_time": 0.4, "switch_probability": 1.5, "form": "dense", "sparsity": 0.0, "spread": 2.0}
+    result = study(tmp_path, "one-switch", [2**8, 2**30], parameters=fixed, epsilon=0.02)
+    assert [row.certified_scope for row in result.horizons] == ["worst case"] * 2
+    assert "2.9 (worst case)" in printed(result)
+    assert "2.9 (worst case)" in (tmp_path / "report.html").read_text()
+
+
+def test_a_missing_bound_is_null_with_its_reason(tmp_path):
+    result = study(tmp_path, "waiting", [8, 16], parameters={"a": 0.0})
+    assert [row.certified for row in result.horizons] == [None, None]
+    assert "No certified bound: there is only one instance" in printed(result)
+
+
+@dataclass(frozen=True)
+class Narrowing(lb.Family):
+    """Two arms whose gap shrinks like H^(-power/2). The power, and so the exponent, peaks at place = 0.7."""
+
+    name = "narrowing"
+    epsilon = 0.001
+    place: float = lb.parameter(0.5, low=0.0, high=1.0)
+
+    def size(self, horizon):
+        return 2
+
+    def instance(self, horizon, index):
+        gap = 0.05 * horizon ** (abs(self.place - 0.7) / 2 - 0.5)
+        pulls = [[(p, 1, 1), (1 - p, 1, 0)] for p in (0.5, 0.5 + gap * (2 * index - 1))]
+        return lb.MDP.from_outcomes([pulls, [[(1, 1, 0)]] * 2], horizon)
+
+
+def test_the_certified_objective_is_the_exponent_itself_and_its_peak_is_found(tmp_path):
+    result = study(tmp_path, Narrowing(), [4, 16, 64], objective="certified", trials=20)
+    for trial in result.search.history:  # KL departs from its quadratic term by under 0.1% at these gaps
+        assert trial.objective == pytest.approx(1 - abs(trial.parameters["place"] - 0.7), abs=1e-3)
+    assert abs(result.parameters["place"] - 0.7) < 0.1
+
+
+def test_the_objective_does_not_reward_a_bound_that_merely_appears():
+    value, axis = OBJECTIVES["certified"].value, [2, 4, 8, 16]
+    assert value(axis, [None, 10, 100, 1000]) < value(axis, [1000, 100, 10, 1]) < value(axis, [5] * 4)
+    assert value(axis, [1e-6, 1e-4, 1e-2, 1]) == 0
+    assert value(axis, [2, 200, 300, 330]) == pytest.approx(math.log2(1.1))
+
+
+def test_the_objective_is_refused_where_there_are_no_certificates(tmp_path):
+    with pytest.raises(lb.InputError, match="certificates cover PAC learning"):
+        study(tmp_path, "bandit", [8, 16], objective="certified", criterion="regret")
