@@ -75,12 +75,13 @@ class Prover:
         self.trajectory = self.models.discounted and self.unit == "steps"
 
     def proofs(self, average_first: bool = False) -> list[Proof]:
-        """What was proved, the largest bound first. `average_first` stops at averages if there are any."""
+        """What was proved, the largest bound first. `average_first` stops at averages that reach 1."""
         groups = list(self._groups())
         whole = [group for group in groups if len(group.members) == self.count]
         found = list(self._averages(whole))
-        if not (average_first and found):
-            found += self._worst_cases(groups, max((proof.bound for proof in found), default=0.0))
+        best = max((proof.bound for proof in found), default=0.0)
+        if not average_first or best < 1:
+            found += self._worst_cases(groups, best)
         if not found:
             raise NoCertificate(self._failure(groups))
         # Rounding must not make a narrower claim win a tie.
