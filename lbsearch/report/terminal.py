@@ -85,10 +85,7 @@ def _horizons(result: Measurement) -> Table:
 
 def _sandwich(result: Measurement) -> list[RenderableType]:
     """The certified bound, the informed learner and the best general one, with why a bound is missing."""
-    reasons = dict.fromkeys(row.uncertified_reason for row in result.horizons if row.uncertified_reason)
-    notes = [f"No certified bound: {reason}." for reason in list(reasons)[:1]]
-    if any(row.certified_scope == "worst case" for row in result.horizons):
-        notes.append("A worst-case bound is for the hardest instance. N averages over all, and may be lower.")
+    notes = wording.certificate_notes(result)
     informed = [label for label, learner in result.learners.items() if learner.role == "informed"]
     rows = [
         (

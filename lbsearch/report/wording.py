@@ -30,6 +30,14 @@ def certified(row: AtHorizon) -> str:
     )
 
 
+def certificate_notes(result: Measurement) -> list[str]:
+    reasons = dict.fromkeys(row.uncertified_reason for row in result.horizons if row.uncertified_reason)
+    notes = [f"No certified bound: {reason}." for reason in list(reasons)[:1]]
+    if any(row.certified_scope == "worst case" for row in result.horizons):
+        notes.append("A worst-case bound is for the hardest instance. N averages over all, and may be lower.")
+    return notes
+
+
 def formulation(result: Measurement) -> str:
     """Such as: discounted, online: regret in 2^30 steps, along H."""
     first = result.horizons[0]
