@@ -17,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 COLUMN = 3.25  # inches, as in ICML's and AISTATS's two-column pages
 COLOURS = ("#0060a8", "#c85200", "#007a58", "#a8508a", "#8a6d00", "#4b3f9e", "#555555")
-MARKERS = ("o", "s", "D", "v", "P", "X", "p", "<")
+MARKERS = ("o", "s", "D", "X", "P", "p", "d", "H")  # a triangle on an error bar would read as a limit
 DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (6, 3)))
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}  # a plugin's name is never a formula
