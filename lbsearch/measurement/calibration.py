@@ -1,6 +1,6 @@
 """Families whose exponent is known, and how to measure each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 TOLERANCE = 0.15
@@ -8,22 +8,150 @@ TOLERANCE = 0.15
 
 @dataclass(frozen=True)
 class Row:
-    name: str
-    expected: float
+    name: str = field(repr=False)  # rows whose reprs are equal share a run
+    expected: float = field(repr=False)
     family: str
     learner: str
     horizons: tuple[int, ...]
     parameters: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)  # any others of `measure`
+    epsilons: tuple[float | str, ...] = ()  # they set the family's gap; the worst counts at each point
+    shift: float = field(default=0, repr=False)  # the power of H by which the measured quantity is multiplied
+
+    def times_horizon(self, name: str) -> "Row":
+        """The row for H times this quantity: steps for episodes, or regret with H times the rewards."""
+        return replace(self, name=name, expected=self.expected + 1, shift=self.shift + 1)
+
+    def asking(self, name: str, expected: float, **changes: Any) -> "Row":
+        """Another question about the same family. Keys that are no fields are options."""
+        own = {key: changes.pop(key) for key in list(changes) if key in vars(self)}
+        return replace(self, name=name, expected=expected, options=self.options | changes, **own)
+
+
+def falling(largest: float, count: int, ratio: float) -> tuple[float, ...]:
+    return tuple(largest / ratio**k for k in range(count))
 
 
 LONG = (2**6, 2**12, 2**18, 2**24, 2**30)
+FLAT, STAGED = "stationary, total reward 1", "stage-dependent, total reward 1"
+FLAT_H, STAGED_H = "stationary, total reward H", "stage-dependent, total reward H"
 
 # The exponent is fitted on the upper half, so that is spread out: its standard error is then about 0.04.
+EPISODES = [
+    Row(FLAT, 0, "bandit", "optimistic", LONG),
+    Row(STAGED, 1, "waiting", "informed", (8, 16, 32, 128, 512)),
+    Row(FLAT_H, 2, "dann-brunskill+unnormalised", "optimistic", (4, 16, 64, 512, 4096)),
+    Row(STAGED_H, 3, "waiting+unnormalised", "informed", (8, 16, 32, 128, 512)),
+]
+ONE_SWITCH = Row(f"{FLAT}, one switch", 0, "one-switch", "posterior-sampling", LONG)
+
+# From here on a row has only the two ends of that upper half.
+MISTAKES = [
+    row.asking(f"mistakes: {row.name}", row.expected, criterion="mistakes", learner=learner, horizons=ends)
+    for row, learner, ends in zip(
+        EPISODES,
+        ["optimistic-doubling", "informed"] * 2,
+        [(2**6, 2**30), (16, 512), (16, 2**14), (16, 512)],
+        strict=True,
+    )
+]
+# Where the gap is a mean over many hidden actions, its spread over the runs shrinks with their number, and a
+# slope reads low until they are in the hundreds. That holds for the drifting chain, and along S.
+QUERIES = [
+    Row(
+        f"queries: {name}",
+        expected,
+        family,
+        "plug-in",
+        ends,
+        {},
+        {"access": "generative", "replicates": runs},
+    )
+    for name, expected, family, ends, runs in [
+        (FLAT, 1, "jaksch-ortner-auer", (2**6, 2**30), 256),
+        (STAGED, 2, "drifting-chain", (256, 2048), 32),
+        (FLAT_H, 3, "jaksch-ortner-auer+unnormalised", (16, 2**14), 256),
+        (STAGED_H, 4, "drifting-chain+unnormalised", (256, 2048), 32),
+    ]
+]
+
+REGRET = {"criterion": "regret", "replicates": 64}
+TWO_ARMS = Row(
+    "", 0, "dann-brunskill", "optimistic-doubling", (3,), {"bandits": 1}, REGRET, falling(0.1, 7, 2)
+)
+WINDOWS = Row("", 0, "waiting", "informed", (16, 256), {}, REGRET, falling(0.1, 7, 2))
+IN_EPISODES, IN_STEPS = "regret at fixed episodes", "regret at fixed steps"
+REGRETS = [
+    TWO_ARMS.asking(f"{IN_EPISODES}: {FLAT}", 0, horizons=(2**6, 2**30), budget=2**14),
+    WINDOWS.asking(f"{IN_EPISODES}: {STAGED}", 1 / 2, budget=2**16),
+    TWO_ARMS.asking(
+        f"{IN_STEPS}: {FLAT}",
+        -1 / 2,
+        horizons=(2**6, 2**14),
+        epsilons=falling(0.1, 9, 2),
+        budget=2**26,
+        unit="steps",
+    ),
+    WINDOWS.asking(f"{IN_STEPS}: {STAGED}", 0, epsilons=falling(0.2, 10, 2), budget=2**22, unit="steps"),
+]
+
+DISCOUNTED_QUERIES = Row("discounted: queries", 3, "azar-munos-kappen", "plug-in", (16, 2**14))
+DISCOUNTED_MISTAKES = Row(
+    "discounted: mistakes", 3, "lattimore-hutter", "mbie", (16, 2**12), {}, {"replicates": 128}
+)
+RELATIVE = {"epsilon": "0.005*H", "horizons": (2**6, 2**24)}
+CHAIN = Row(
+    "average reward: regret",
+    1 / 2,
+    "average-chain",
+    "continuing-psrl",
+    (2**6, 2**16),
+    {"tuned_to": "epsilon"},
+)
+CONTINUING = [
+    DISCOUNTED_QUERIES,
+    DISCOUNTED_QUERIES.asking("discounted: queries, epsilon relative to H", 1, **RELATIVE),
+    DISCOUNTED_MISTAKES,
+    DISCOUNTED_MISTAKES.asking("discounted: mistakes of UCRL-gamma", 3, learner="ucrl-gamma"),
+    DISCOUNTED_MISTAKES.asking("discounted: mistakes, epsilon relative to H", 1, **RELATIVE),
+    DISCOUNTED_MISTAKES.asking(
+        "discounted: regret",
+        3 / 2,
+        horizons=(16, 2**14),
+        epsilons=tuple(f"{share}*H" for share in falling(0.03, 8, 3)),
+        budget=2**26,
+        **REGRET,
+    ),
+    CHAIN.asking(
+        CHAIN.name, 1 / 2, horizons=(16, 2**20), epsilons=falling(0.1, 10, 3), budget=2**32, **REGRET
+    ),
+    CHAIN.asking(
+        "average reward: queries", 1, learner="plug-in", horizons=(2**6, 2**30), access="generative"
+    ),
+]
+
+LINEAR = Row(
+    "linear MDP", 0, "linear-one-switch", "linear-elimination", (2**6, 2**30), {}, {"replicates": 128}
+)
+BANDITS = Row("", 0, "dann-brunskill", "optimistic", (3,))
+BUDGETS = {"axis": "budget", "values": (2**9, 2**17), "epsilons": falling(0.1, 8, 2)}
+OTHER_AXES = [
+    BANDITS.asking("along 1/epsilon", 2, axis="epsilon", values=(0.04, 0.04 / 2**8), max_episodes=10**12),
+    BANDITS.asking("along S", 1, axis="bandits", values=(128, 1000), replicates=32),
+    BANDITS.asking("along A", 1, parameters={"bandits": 1}, axis="actions", values=(8, 256), replicates=128),
+    LINEAR.asking("along S: linear MDP", 0, horizons=(16,), axis="copies", values=(2, 64), replicates=256),
+    TWO_ARMS.asking("along the budget: regret", 1 / 2, **BUDGETS),
+]
+
 ROWS = [
-    Row("stationary, total reward 1", 0, "bandit", "optimistic", LONG),
-    Row("stationary, total reward 1, one switch", 0, "one-switch", "posterior-sampling", LONG),
-    Row("stage-dependent, total reward 1", 1, "waiting", "informed", (8, 16, 32, 128, 512)),
-    Row("stationary, total reward H", 2, "dann-brunskill+unnormalised", "optimistic", (4, 16, 64, 512, 4096)),
-    Row("stage-dependent, total reward H", 3, "waiting+unnormalised", "informed", (8, 16, 32, 128, 512)),
+    EPISODES[0],
+    ONE_SWITCH,
+    *EPISODES[1:],
+    *(row.times_horizon(f"steps: {row.name}") for row in EPISODES),
+    *MISTAKES,
+    *QUERIES,
+    *(each for row in REGRETS for each in (row, row.times_horizon(row.name.replace("reward 1", "reward H")))),
+    *CONTINUING,
+    LINEAR,
+    *OTHER_AXES,
 ]

@@ -61,7 +61,7 @@ def default_learners(formulation: Formulation, family: Family) -> tuple[str, ...
             *(("mbie", "ucrl-gamma") if formulation.setting == "discounted" else ("ucrl2",)),
         )
     if formulation.criterion != "pac":  # the others explore without regard to what it costs
-        return ("posterior-sampling", "optimistic")
+        return ("posterior-sampling", "optimistic-doubling")
     return DEFAULT_LEARNERS + ("linear-elimination",) * has_features(family)
 
 
