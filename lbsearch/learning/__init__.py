@@ -10,6 +10,7 @@ from lbsearch.engine.evaluation import plan_value, plan_values
 from lbsearch.learning.bonuses import BonusLearner, SteppingLearner, Units, iterated_log
 from lbsearch.learning.brackets import Lower, bracket, new_lower
 from lbsearch.learning.confidence import Confidence, Observed, l1_ball, optimistic_phases
+from lbsearch.learning.confidence import Confidence, Observed, bernstein_box, l1_ball, optimistic_phases
 from lbsearch.learning.continuing import best_rule, dense_model, recommend_rule, sampled_model, travel_until
 from lbsearch.learning.counts import (
     Counts,
@@ -76,6 +77,7 @@ __all__ = [
     "back_up",
     "batch_size",
     "begin_episode",
+    "bernstein_box",
     "best_rule",
     "bracket",
     "categorical",

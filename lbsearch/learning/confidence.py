@@ -39,6 +39,14 @@ def l1_ball(seen: Observed, rewards: Floats, radius: Floats, targets: Floats) ->
     return Confidence(rewards, np.zeros(seen.law.shape), np.ones(seen.law.shape), radius, targets)
 
 
+def bernstein_box(env: Environment, seen: Observed, log_term: float, targets: Floats) -> Confidence:
+    """An interval on each probability, and on each mean reward as a share of its range."""
+    share, span = log_term / np.maximum(seen.visits, 1e-9), env.reward_bound - env.reward_floor or 1.0
+    rewards = env.reward_floor + span * _highest((seen.rewards - env.reward_floor) / span, share)
+    lower, upper = 1 - _highest(1 - seen.law, share[:, None]), _highest(seen.law, share[:, None])
+    return Confidence(rewards, lower, upper, np.full(share.size, 2.0), targets)
+
+
 def optimistic_phases(
     env: Environment, confidence: Callable[[Observed], Confidence], delay: int = 0
 ) -> Iterator[Policy]:
@@ -92,6 +100,13 @@ def optimistic_rule(seen: Observed, sets: Confidence, ends: Ints, discount: floa
         if not _sort(order, improve(model, plan, discount)):
             break
     return plan
+
+
+def _highest(observed: Floats, share: Floats) -> Floats:
+    """The largest p with p - observed <= min(sqrt(2 share p (1 - p)) + 2 share / 3, sqrt(share / 2))."""
+    q = np.clip(observed + 2 * share / 3, 0, 1)
+    bernstein = (q + share + np.sqrt(share * (2 * q * (1 - q) + share))) / (1 + 2 * share)
+    return np.minimum(bernstein, observed + np.sqrt(share / 2))
 
 
 @routine

@@ -104,7 +104,7 @@ CHAIN = Row(
     "average reward: regret",
     1 / 2,
     "average-chain",
-    "continuing-psrl",
+    "ucrl2b",
     (2**6, 2**16),
     {"tuned_to": "epsilon"},
 )

@@ -58,7 +58,7 @@ def default_learners(formulation: Formulation, family: Family) -> tuple[str, ...
     if formulation.continuing:
         return (
             "continuing-psrl",
-            *(("mbie", "ucrl-gamma") if formulation.setting == "discounted" else ("ucrl2",)),
+            *(("mbie", "ucrl-gamma") if formulation.setting == "discounted" else ("ucrl2", "ucrl2b")),
         )
     if formulation.criterion != "pac":  # the others explore without regard to what it costs
         return ("posterior-sampling", "optimistic-doubling")

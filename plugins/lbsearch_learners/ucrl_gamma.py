@@ -35,19 +35,8 @@ class UcrlGamma(lb.Learner):
 
         def confidence(seen: learning.Observed) -> learning.Confidence:
             n = seen.visits
-            share = self.scale**2 * log_term / np.maximum(n, 1e-9)
-            mean = (seen.rewards - env.reward_floor) / span
-            rewards = env.reward_floor + span * _highest(np.clip(mean, 0, 1), share)
-            lower, upper = 1 - _highest(1 - seen.law, share[:, None]), _highest(seen.law, share[:, None])
             targets = n + np.maximum(n, max(known * least_weight, 1))
             targets[n >= states * known * horizon] = np.inf
-            return learning.Confidence(rewards, lower, upper, np.full(n.size, 2.0), targets)
+            return learning.bernstein_box(env, seen, self.scale**2 * log_term, targets)
 
         return learning.optimistic_phases(env, confidence, math.ceil(horizon * math.log(8 * states * ratio)))
-
-
-def _highest(observed: learning.Floats, share: learning.Floats) -> learning.Floats:
-    """The largest p with p - observed <= min(sqrt(2 share p (1 - p)) + 2 share / 3, sqrt(share / 2))."""
-    q = np.clip(observed + 2 * share / 3, 0, 1)
-    bernstein = (q + share + np.sqrt(share * (2 * q * (1 - q) + share))) / (1 + 2 * share)
-    return np.minimum(bernstein, observed + np.sqrt(share / 2))

@@ -1,0 +1,28 @@
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+import lbsearch as lb
+from lbsearch import learning
+
+
+@dataclass(frozen=True)
+class Ucrl2b(lb.Learner):
+    """`ucrl2` with a Bernstein interval on each probability, after Fruit, Pirotta and Lazaric (2020).
+
+    An L1 ball is as wide around a probability of 1/D as around 1/2, which costs UCRL2 a factor sqrt(D). It is
+    a variant: the intervals are those of `ucrl-gamma`, with a logarithm that grows with the steps taken.
+    """
+
+    name = "ucrl2b"
+    settings = ("average",)
+    scale: float = lb.parameter(0.5, low=1e-6, high=100.0)  # multiplies the intervals' width
+
+    def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
+        def confidence(seen: learning.Observed) -> learning.Confidence:
+            log_term = math.log(6 * env.states * env.actions * (env.spent + 1) / env.delta)
+            return learning.bernstein_box(env, seen, self.scale**2 * log_term, np.maximum(2 * seen.visits, 1))
+
+        return learning.optimistic_phases(env, confidence)
