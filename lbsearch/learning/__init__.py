@@ -9,7 +9,6 @@ from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, s
 from lbsearch.engine.evaluation import plan_value, plan_values
 from lbsearch.learning.bonuses import BonusLearner, SteppingLearner, Units, iterated_log
 from lbsearch.learning.brackets import Lower, bracket, new_lower
-from lbsearch.learning.confidence import Confidence, Observed, l1_ball, optimistic_phases
 from lbsearch.learning.confidence import Confidence, Observed, bernstein_box, l1_ball, optimistic_phases
 from lbsearch.learning.continuing import best_rule, dense_model, recommend_rule, sampled_model, travel_until
 from lbsearch.learning.counts import (

@@ -13,13 +13,17 @@ from lbsearch.plugin.arena import Arena, spent
 from lbsearch.plugin.environment import Environment
 
 
-def dither(env: Environment, rate: float) -> Iterator[Policy]:
-    """Replan every episode, with an untried action worth 0, and recommend at each checkpoint."""
+def dither(env: Environment, rate: float, decay: float = 0.0) -> Iterator[Policy]:
+    """Replan every episode, with an untried action worth 0, and recommend at each checkpoint.
+
+    The share of uniform actions is `rate` / t^`decay`, where t is the next checkpoint.
+    """
     counts, episode = new_counts(env), new_episode(env)
     sweep = new_sweep(env, counts)
     plan = Plan(sweep.plan.ends, np.empty((0, 0), np.int16), np.empty((env.horizon, env.states, env.actions)))
     while True:
-        _explore(env.arena, counts, episode, sweep, plan, env.next_checkpoint, float(rate))
+        until = env.next_checkpoint
+        _explore(env.arena, counts, episode, sweep, plan, until, rate / until**decay)
         yield empirical_policy(env, counts)
 
 

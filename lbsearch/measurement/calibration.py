@@ -134,13 +134,27 @@ LINEAR = Row(
     "linear MDP", 0, "linear-one-switch", "linear-elimination", (2**6, 2**30), {}, {"replicates": 128}
 )
 BANDITS = Row("", 0, "dann-brunskill", "optimistic", (3,))
-BUDGETS = {"axis": "budget", "values": (2**9, 2**17), "epsilons": falling(0.1, 8, 2)}
+BUDGETS = TWO_ARMS.asking(
+    "along the budget: regret", 1 / 2, axis="budget", values=(2**9, 2**17), epsilons=falling(0.1, 8, 2)
+)
+DECAYING = "epsilon-greedy:rate=1:decay=1/3"
 OTHER_AXES = [
     BANDITS.asking("along 1/epsilon", 2, axis="epsilon", values=(0.04, 0.04 / 2**8), max_episodes=10**12),
-    BANDITS.asking("along S", 1, axis="bandits", values=(128, 1000), replicates=32),
+    BANDITS.asking(
+        "along S",
+        1,
+        learner="certainty-equivalence",
+        parameters={"margin": 10},
+        axis="bandits",
+        values=(128, 1000),
+        replicates=64,
+    ),
     BANDITS.asking("along A", 1, parameters={"bandits": 1}, axis="actions", values=(8, 256), replicates=128),
     LINEAR.asking("along S: linear MDP", 0, horizons=(16,), axis="copies", values=(2, 64), replicates=256),
-    TWO_ARMS.asking("along the budget: regret", 1 / 2, **BUDGETS),
+    BUDGETS,
+    BUDGETS.asking(
+        f"{BUDGETS.name} of epsilon-greedy", 2 / 3, learner=DECAYING, values=(2**8, 2**14), replicates=32
+    ),
 ]
 
 ROWS = [

@@ -17,6 +17,7 @@ class EpsilonGreedy(learning.SteppingLearner):
     name = "epsilon-greedy"
 
     rate: float = lb.parameter(0.1, low=0.0, high=1.0)
+    decay: float = lb.parameter(0.0, low=0.0, high=1.0)  # the rate falls as this power of the episodes
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        return learning.dither(env, self.rate)
+        return learning.dither(env, self.rate, self.decay)
