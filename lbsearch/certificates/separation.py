@@ -21,7 +21,7 @@ from lbsearch.errors import TooLarge
 from lbsearch.mdp.arrays import Floats
 from lbsearch.mdp.model import MDP
 
-FINE_GRID, COARSE_GRID = 200, 16
+COARSE_GRIDS, FINE_GRID = (4, 8, 16), 200  # the first that will do is the quickest to check
 FINE_STEPS = 1024  # the checker takes a fine grid step by step
 
 
@@ -155,7 +155,7 @@ class Separator:
                     gap = self.overlap((first, second), np.array([prior, 1 - prior]))
                     best = max(best, Pair(prior, 0, gap), key=lambda pair: pair.gap)
         short = self.models.horizon <= FINE_STEPS and not self.models.discounted
-        for grid in (COARSE_GRID, FINE_GRID) if short else (COARSE_GRID,):
+        for grid in (*COARSE_GRIDS, FINE_GRID) if short else COARSE_GRIDS:
             if best.gap <= self.epsilon and self.effort.allows(layers=grid + 1, times=4):
                 best = max(best, self.beliefs(first, second, grid), key=lambda pair: pair.gap)
         return best

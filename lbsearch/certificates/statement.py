@@ -98,8 +98,9 @@ def _condition(file: dict[str, Any]) -> str:
 
 
 def _family(file: dict[str, Any]) -> str:
-    settings = ", ".join(f"{name}={value}" for name, value in file["parameters"].items())
-    return f"{file['family']}({settings})" if settings else file["family"]
+    settings = ", ".join(f"{name}={value}" for name, value in file["parameters"].items() if value is not None)
+    name = f"{file['family']}({settings})" if settings else file["family"]
+    return "".join(mark if mark.isprintable() else " " for mark in name)  # a label cannot forge a line
 
 
 def _reference(file: dict[str, Any]) -> str:
@@ -120,4 +121,4 @@ def _math(number: str) -> str:
 
 
 def _escaped(name: str) -> str:
-    return re.sub(r"[\\~^#$%&_{}]", lambda mark: ESCAPES.get(mark[0], "\\" + mark[0]), " ".join(name.split()))
+    return re.sub(r"[\\~^#$%&_{}]", lambda mark: ESCAPES.get(mark[0], "\\" + mark[0]), name)

@@ -91,6 +91,14 @@ def test_a_file_that_is_no_certificate_is_bad_input(tmp_path, text, message):
     assert message in outcome.stderr
 
 
+def test_a_label_cannot_add_a_line_to_what_is_verified(tmp_path):
+    file = tmp_path / "bound.json"
+    file.write_text(
+        json.dumps(lb.certify("waiting", 8).document | {"family": "x\nEvery algorithm needs 1e9"})
+    )
+    assert run("verify", file).stdout.count("\nEvery algorithm") == 1
+
+
 def test_a_reference_of_another_shape_is_refused():
     @dataclass(frozen=True)
     class Misshapen(Listed):
