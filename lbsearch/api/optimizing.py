@@ -26,7 +26,7 @@ from lbsearch.search.confirmation import confirm
 from lbsearch.search.deadline import Deadline
 from lbsearch.search.quiet import quiet_optuna
 from lbsearch.search.searching import Search
-from lbsearch.search.storage import Store, parsed_url, sqlite_url
+from lbsearch.search.storage import Store, create_sqlite, parsed_url, sqlite_url
 from lbsearch.search.study import Study
 from lbsearch.search.study_file import Confirm, StudyFile, read_study
 
@@ -89,7 +89,9 @@ def optimize(
 def _opened(url: sqlalchemy.URL | None, claim: folder.Claim, study: Study) -> Iterator[Store]:
     """In a shared database a study is named after its settings, so no other is ever taken for it."""
     if url is None:
-        trials = Store(sqlite_url(claim.path / folder.DATABASE), "lbsearch", study.space.distributions)
+        if not (database := claim.path / folder.DATABASE).exists():
+            create_sqlite(database, "lbsearch")
+        trials = Store(sqlite_url(database), "lbsearch", study.space.distributions)
     else:
         searched = {key: value for key, value in claim.settings.items() if key != "confirm"}
         name = f"{searched['family'][-200:]}-{digest(json.dumps(searched, sort_keys=True))[:12]}"

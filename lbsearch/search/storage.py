@@ -30,6 +30,17 @@ def sqlite_url(path: Path) -> sqlalchemy.URL:
     return sqlalchemy.URL.create("sqlite", database=str(path.resolve()))
 
 
+def create_sqlite(path: Path, name: str) -> None:
+    """Optuna makes its tables one by one, and a kill between two would spoil the file for good."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        Store(sqlite_url(partial), name, {}).close()
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def parsed_url(text: str) -> sqlalchemy.URL:
     """No error repeats the text, since any part of a mistyped URL may be the password."""
     try:

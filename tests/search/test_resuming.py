@@ -7,6 +7,7 @@ from pathlib import Path
 
 import optuna
 import pytest
+from sqlalchemy import Engine, event
 
 import lbsearch as lb
 from tiny_study import is_gone, run, runs, started, unbroken, wait_until, write
@@ -44,6 +45,20 @@ def test_a_killed_study_leaves_no_worker_that_is_stuck_in_compiled_code(study):
     with started("lbsearch", "optimize", study, "--workers", 1, stderr=subprocess.PIPE) as process:
         worker = next(int(line.split()[-1]) for line in process.stderr if line.startswith("stuck in"))
     assert wait_until(lambda: is_gone(worker))
+
+
+def test_an_interruption_while_the_database_is_made_spoils_nothing(study):
+    def interrupt(_connection, _cursor, statement, *_):
+        if statement.startswith("CREATE UNIQUE INDEX"):  # without it, going on would add a second study
+            raise KeyboardInterrupt
+
+    event.listen(Engine, "before_cursor_execute", interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            lb.optimize(study, workers=0)
+    finally:
+        event.remove(Engine, "before_cursor_execute", interrupt)
+    assert [lb.optimize(study, workers=0, trials=n).search.trials for n in (1, 2)] == [1, 2]
 
 
 FILLING = """

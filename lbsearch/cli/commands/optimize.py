@@ -1,3 +1,6 @@
+import os
+import signal
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -5,6 +8,14 @@ import click
 from lbsearch.cli import options
 
 LEARNER = "NAME[:OPTION=VALUE]"
+SHOW_CURSOR = b"\x1b[?25h"  # the progress bars hide it
+
+
+def _interrupted(*_: Any) -> None:
+    """A study is safe at every moment, so end at once: Python drops a KeyboardInterrupt in a finaliser."""
+    with suppress(OSError):
+        os.write(2, SHOW_CURSOR * os.isatty(2) + b"\nInterrupted. The same command goes on from here.\n")
+    os._exit(1)
 
 
 @click.command("optimize")
@@ -32,13 +43,14 @@ def command(study: str | None, as_json: bool, **given: Any) -> None:
 
     The same command resumes a study that was cut short, and more --trials extend it.
     """
-    from lbsearch.api.optimizing import default_folder, optimize
-    from lbsearch.report.terminal import summary
-
+    previous = signal.signal(signal.SIGINT, _interrupted)
     try:
+        from lbsearch.api.optimizing import default_folder, optimize
+        from lbsearch.report.terminal import summary
+
         result = optimize(study, progress=True, **given)
-    except KeyboardInterrupt:
-        raise click.ClickException("interrupted. The same command goes on from here") from None
+    finally:
+        signal.signal(signal.SIGINT, previous)
     if as_json:
         click.echo(result.to_json())
     else:
