@@ -35,6 +35,7 @@ def confirm(study: Study, history: Sequence[Finished], tasks: Tasks, progress: P
     result = conclude(experiment, run(experiment, tasks, progress, "confirming"), study.held_out)
     progress("certifying", 0, 1, "")
     result = with_bounds(result, experiment.points, tasks)
+    progress("certifying", 1, 1, "")
     trials = [t.summary.model_copy(update={"confirmed": confirmed.get(t.summary.number)}) for t in history]
     values = [trial.objective for trial in trials if trial.objective is not None]
     search = SearchSummary(
