@@ -28,14 +28,15 @@ def calibrate(
     workers: int | None = None,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
-    """Measure the known exponents whose names contain `only`, each with its own learner or with `learner`.
+    """Measure the known exponents whose names are or contain `only`, with their learners or with `learner`.
 
     `added` is the estimate less the known exponent: for a user's learner, what that learner adds. That
     learner runs the rows that it fits; without `only` or `full`, just those of PAC identification along H.
     `full` also takes four times the replicates.
     """
     registry, workers = Registry(plugins), worker_count(workers)
-    if not (rows := [row for row in ROWS if only.lower() in row.name.lower()]):
+    named = [row for row in ROWS if row.name == only]
+    if not (rows := named or [row for row in ROWS if only.lower() in row.name.lower()]):
         raise InputError(
             f"no row's name contains {only!r}; the rows are: {'; '.join(row.name for row in ROWS)}"
         )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine.compiling import inlined, kernel, routine
 from lbsearch.errors import TooLarge
-from lbsearch.learning.inlining import inlined
 from lbsearch.limits import MAX_DENSE_ENTRIES, power_text
 from lbsearch.mdp.arrays import Floats, Ints, Plan
 from lbsearch.plugin.arena import Arena, walk

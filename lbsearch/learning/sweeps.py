@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import routine
+from lbsearch.engine.compiling import inlined, routine
 from lbsearch.learning.bonuses import Units
 from lbsearch.learning.counts import Counts, sum_next
-from lbsearch.learning.inlining import inlined
 from lbsearch.mdp.arrays import Floats, Plan
 from lbsearch.mdp.policy import Policy
 from lbsearch.plugin.environment import Environment

@@ -113,10 +113,8 @@ def report_growth(pool, share):
     ]:
         found = list(pool.map(growth, [(family, power, ladder, seed) for seed in range(int(20 * share))]))
         mean, top = np.mean([estimate for _, estimate in found]), ladder["confirm"]["horizons"][-1]
-        polynomial = rate(verdict == "polynomial" for verdict, _ in found)
-        print(
-            f"{family}, true {power}, up to 2^{top.bit_length() - 1}: mean {mean:.2f}, polynomial {polynomial}"
-        )
+        polynomial = "polynomial " + rate(verdict == "polynomial" for verdict, _ in found)
+        print(f"{family}, true {power}, up to 2^{top.bit_length() - 1}: mean {mean:.2f},", polynomial)
 
 
 def report_mixed(pool, share):
