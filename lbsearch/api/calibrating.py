@@ -30,6 +30,7 @@ def calibrate(
 ) -> list[dict[str, Any]]:
     """Measure the known exponents whose names are or contain `only`, with their learners or with `learner`.
 
+    A row's whole name selects it alone.
     `added` is the estimate less the known exponent: for a user's learner, what that learner adds. That
     learner runs the rows that it fits; without `only` or `full`, just those of PAC identification along H.
     `full` also takes four times the replicates.

@@ -235,5 +235,7 @@ def test_a_study_searches_confirms_and_reports_in_another_formulation(tmp_path):
 def test_calibration_rows_have_their_own_names_and_rescaled_ones_share_a_run():
     assert len({row.name for row in ROWS}) == len(ROWS)
     assert {repr(row) for row in ROWS if row.shift} <= {repr(row) for row in ROWS if not row.shift}
-    first, second = lb.calibrate(only="discounted: queries", workers=0)
-    assert (first["expected"], second["expected"]) == (3, 1) and first["ok"] and second["ok"]
+    (own,) = lb.calibrate(only="discounted: queries", workers=0)
+    assert own["expected"] == 3 and own["ok"]
+    with pytest.raises(lb.InputError, match="fit: plug-in"):
+        lb.calibrate("optimistic", only="discounted: queries", workers=0)
