@@ -13,29 +13,13 @@ from parts.tables import at_most, duration, heading, line
 
 
 def run(seed, peers):
+    light = {"horizons": [2**8, 2**14, 2**20], "learners": ["posterior-sampling"], "seed": seed}
+    policy = lb.Policy.stationary([0, 1, 0, 1])
     cases = {
-        "trials": (
-            12,
-            lambda n: partial(
-                search,
-                None,
-                family="bandit",
-                horizons=[2**8, 2**14, 2**20],
-                replicates=10,
-                learners=["posterior-sampling"],
-                trials=n,
-                seed=seed,
-            ),
-        ),
-        "replicates": (
-            64,
-            lambda n: partial(lb.measure, "one-switch", [2**20], replicates=n, seed=seed, workers=0),
-        ),
+        "trials": (12, lambda n: partial(search, None, family="bandit", replicates=10, trials=n, **light)),
+        "replicates": (64, lambda n: partial(lb.measure, "one-switch", replicates=n, workers=0, **light)),
         "phases in solve": (1000, lambda n: partial(lb.solve, _phased(seed, n))),
-        "phases in simulate": (
-            1000,
-            lambda n: partial(lb.simulate, _phased(seed, n), lb.Policy.stationary([0, 1, 0, 1])),
-        ),
+        "phases in simulate": (1000, lambda n: partial(lb.simulate, _phased(seed, n), policy)),
         "phases in largest_total": (1000, lambda n: partial(lb.largest_total, _phased(seed, n))),
     }
     heading("Of", "number", "time", "at ten times", "peak MiB allocated", "at ten times")

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 import lbsearch as lb
 from lbsearch.measurement.portfolio import default_learners
 from lbsearch.plugin.formulation import EPISODIC_PAC
@@ -45,7 +47,8 @@ def _worst(work, limit, ratios):
 def _engine_call(name, seed, kind, horizon):
     mdps = [lb.MDP(*arrays(seed + i, kind, 4, horizon), horizon) for i in range(MODELS)]
     cases = [(mdp,) if name == "solve" else (mdp, lb.solve(mdp).policy) for mdp in mdps]
-    return lambda: [getattr(lb, name)(*case) for case in cases]
+    options = {"seed": np.random.default_rng(seed)} if name == "simulate" else {}
+    return lambda: [getattr(lb, name)(*case, **options) for case in cases]
 
 
 def _measurement(learner, seed, horizon):
@@ -57,7 +60,6 @@ def _measurement(learner, seed, horizon):
 def _gain_over_stepping(seed, kind):
     transitions, rewards = arrays(seed, kind, 4, 2**20)
     rule = rewards.argmax(axis=1)
-    ours = best_seconds(
-        partial(lb.simulate, lb.MDP(transitions, rewards, 2**20), lb.Policy.stationary(rule), 1000)
-    )
+    mdp, policy = lb.MDP(transitions, rewards, 2**20), lb.Policy.stationary(rule)
+    ours = best_seconds(partial(lb.simulate, mdp, policy, 1000, np.random.default_rng(seed)))
     return walking_seconds(transitions, rule, 1000, 2**20) / ours

@@ -5,7 +5,7 @@ import sys
 from contextlib import redirect_stdout
 from functools import partial
 
-from parts.clocks import best_seconds
+from parts.clocks import best_seconds, cpu_seconds
 from parts.models import arrays
 
 
@@ -25,13 +25,12 @@ def planners(transitions, rewards, steps):
 
 
 def time_peers(seed, kind, states, horizon):
-    """For each peer, its seconds scaled from at most 1000 steps, and v* if it ran them all."""
+    """For each peer, its seconds and v*. A slow one is scaled from one step, and gives no value."""
     build, found = partial(planners, *arrays(seed, kind, states, horizon)), {}
+    whole = build(horizon)
     for name, one_step in build(1).items():
-        one_step()  # compiles
-        steps = min(horizon, 1000 if best_seconds(one_step) < 5e-4 else 10)
-        plan = build(steps)[name]
-        found[name] = best_seconds(plan) * horizon / steps, plan()[0] if steps == horizon else None
+        estimate = min(cpu_seconds(one_step) for _ in range(2)) * horizon  # the first call compiles
+        found[name] = (estimate, None) if estimate > 1 else (best_seconds(whole[name]), whole[name]()[0])
     return found
 
 

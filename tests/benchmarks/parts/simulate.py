@@ -3,6 +3,8 @@
 from functools import partial
 from itertools import product
 
+import numpy as np
+
 import lbsearch as lb
 from lbsearch.engine.compiling import kernel
 from lbsearch.engine.draws import stream
@@ -27,6 +29,7 @@ def _play(rng, table, plan, crowd, episodes, jump):
 
 def run(seed, peers):
     calls, kernels, long_calls = {}, {}, {}
+    rng = np.random.default_rng(seed)  # with the same draws at each call, the branches would be predicted
     print("\nThe loop's times past 2^18 steps are scaled. The kernel is what a compiled learner pays.")
     heading("Model", "S", "H", "episodes", "simulate", "its kernel", "loop", "jumping", "simulate / cheaper")
     for kind, states, horizon, episodes in CASES:
@@ -35,7 +38,7 @@ def run(seed, peers):
         policy, table = lb.Policy.stationary(rule), mdp.table
         play = partial(_play, stream(seed), table, policy.plan_for(table), new_crowd(table))
         play(0, False), lb.simulate(mdp, policy, 0)
-        whole = best_seconds(partial(lb.simulate, mdp, policy, episodes, seed))
+        whole = best_seconds(partial(lb.simulate, mdp, policy, episodes, rng))
         chosen, jumping = (best_seconds(partial(play, episodes, jump)) for jump in (False, True))
         loop = walking_seconds(transitions, rule, episodes, horizon)
         case, cheaper = (

@@ -14,6 +14,7 @@ from parts.models import ACTIONS, KINDS, arrays
 from parts.stepping import induction_seconds
 from parts.tables import at_least, duration, figure, heading, line, without_peers
 
+SAMPLE = 1000  # the longest horizon that the peers run
 CASES = list(product(KINDS, ACTIONS, (10, 1000, 10**6, 2**30)))
 CLAIMS = (  # the cases, the least ratio, and which (S, H) count
     ("any S and H", 1, lambda states, horizon: True),
@@ -25,7 +26,7 @@ CLAIMS = (  # the cases, the least ratio, and which (S, H) count
 def run(seed, peers):
     theirs, ratios = _peer_timings(seed, peers) if peers else [{}] * len(CASES), {}
     lb.solve(lb.MDP(*arrays(seed, "lazy", 4, 10), 10))
-    print("\nOthers' times past H = 1000 are scaled from 1000 steps, or from 10 if a step takes over 0.5 ms.")
+    print("\nOthers' times are scaled from 1000 steps, or from one step if a run would take over a second.")
     heading("Model", "S", "H", "lbsearch", *theirs[0], "compiled loop", "fastest peer / lbsearch")
     for (kind, states, horizon), timings in zip(CASES, theirs, strict=True):
         model = arrays(seed, kind, states, horizon)
@@ -48,8 +49,14 @@ def run(seed, peers):
 
 
 def _peer_timings(seed, peers):
-    command = [Path(peers).absolute(), "-m", "parts.peers", json.dumps([(seed, *case) for case in CASES])]
+    short = [case for case in CASES if case[2] <= SAMPLE]
+    command = [Path(peers).absolute(), "-m", "parts.peers", json.dumps([(seed, *case) for case in short])]
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(f"the peers failed:\n{done.stderr}")
-    return json.loads(done.stdout)
+    found = dict(zip(short, json.loads(done.stdout), strict=True))
+    return [found.get(case) or _scaled(found[*case[:2], SAMPLE], case[2]) for case in CASES]
+
+
+def _scaled(timings, horizon):
+    return {name: (seconds * horizon / SAMPLE, None) for name, (seconds, _) in timings.items()}

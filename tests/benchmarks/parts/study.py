@@ -3,6 +3,7 @@
 import cProfile
 import gc
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -40,7 +41,9 @@ def _optimize(seed, folder, state, workers):
 
 def _kernel_seconds(call):
     """A profiler slows the Python around the kernels, and leaves their own time as it is."""
-    kernels = {one.py_func.__code__ for one in gc.get_objects() if type(one) in Dispatcher.__subclasses__()}
+    kinds = Dispatcher.__subclasses__()
+    kernels = {id(one.py_func.__code__) for one in gc.get_objects() if type(one) in kinds}
+    began = time.monotonic()
     with cProfile.Profile() as profile:
-        call()
-    return sum(entry.inlinetime for entry in profile.getstats() if entry.code in kernels)
+        busy = cpu_seconds(call) / (time.monotonic() - began)  # the profiler reads the wall clock
+    return busy * sum(entry.inlinetime for entry in profile.getstats() if id(entry.code) in kernels)
