@@ -59,6 +59,7 @@ class Facts:
     largest_total: float
     moves_vary: bool  # whether the law of the next state depends on the phase
     largest_reward: float = 0.0
+    varies: bool = True  # whether anything at all depends on the phase
     diameter: float | None = None  # the largest; only under average reward, and within its limits
 
     @classmethod
@@ -71,6 +72,7 @@ class Facts:
             smallest_reward=min(self.smallest_reward, other.smallest_reward),
             largest_total=max(self.largest_total, other.largest_total),
             moves_vary=self.moves_vary or other.moves_vary,
+            varies=self.varies or other.varies,
             largest_reward=max(self.largest_reward, other.largest_reward),
             diameter=self.diameter and other.diameter and max(self.diameter, other.diameter),
         )
@@ -95,7 +97,10 @@ def broken_rules(ladder: Sequence[Facts], formulation: Formulation = EPISODIC_PA
     ]
     if (busiest := max(ladder, key=lambda facts: facts.phases)).phases > 1:
         what = "transitions" if any(facts.moves_vary for facts in ladder) else "rewards"
-        broken["stationary"] = [f"the {what} depend on the step ({busiest.phases} phases at {_at(busiest)})"]
+        how = f"the {what} depend on the step"
+        if not any(facts.varies for facts in ladder):
+            how = "the family declares phases, though nothing changes between them"
+        broken["stationary"] = [f"{how} ({busiest.phases} phases at {_at(busiest)})"]
     if top.epsilon < first.epsilon:
         broken["coarse_epsilon"] = [f"epsilon shrinks from {first.epsilon:.3g} to {top.epsilon:.3g}"]
     elif top.epsilon * top.horizon < COARSE:
@@ -115,10 +120,21 @@ def _facts(mdp: MDP, epsilon: float, average: bool) -> Facts:
     table, phases = mdp.table, mdp.table.ends.size
     marks = np.sin(table.next_state + 1.0)  # laws that differ almost surely differ in this mean
     moves = np.add.reduceat(table.probability * marks, table.offsets[:-1]).reshape(phases, -1)
-    varies = bool(np.ptp(moves, axis=0).max() > 1e-14)
+    moves_vary = bool(np.ptp(moves, axis=0).max() > 1e-14)
+    columns = np.diff(table.offsets), table.probability, table.next_state, table.reward
+    varies = any(np.ptp(column.reshape(phases, -1), axis=0).any() for column in columns)  # widths first
     smallest, largest = float(table.reward.min()), float(table.reward.max())
     facts = Facts(
-        mdp.horizon, epsilon, mdp.states, mdp.actions, phases, smallest, largest_total(mdp), varies, largest
+        mdp.horizon,
+        epsilon,
+        mdp.states,
+        mdp.actions,
+        phases,
+        smallest,
+        largest_total(mdp),
+        moves_vary,
+        largest,
+        varies,
     )
     if average:
         from lbsearch.measurement.hardness.diameter import diameter  # scipy would slow a worker's start

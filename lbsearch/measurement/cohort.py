@@ -39,6 +39,7 @@ class Reading:
     unsettled: list[float] = field(default_factory=list)  # the share at each checkpoint, unless censored
     replicates: list[dict[str, Any]] = field(default_factory=list)
     least: float = 1.0  # that can be measured: one episode, step or query, or next to no regret
+    gap: float = math.nan  # that sets N: more than a share delta are this far from optimal just before it
 
 
 class Cohort:
@@ -83,7 +84,9 @@ class Cohort:
         coefficient = coefficient if point.formulation.has_coefficient else ticks
         shares = (worst > 0).mean(axis=0).tolist() if self.settled else []
         rows = self._rows() if bootstrap else []
-        return Reading(ticks * self._unit, coefficient * self._unit, self._limit, shares, rows, self._unit)
+        gap = float(upper_quantile(worst[:, max(self.checkpoint - 1, 0)], self._allowed, None)[0])
+        unit = self._unit
+        return Reading(ticks * unit, coefficient * unit, self._limit, shares, rows, unit, gap)
 
     @property
     def _far(self) -> int:
@@ -136,6 +139,7 @@ class Cohort:
                 "episodes": CHECKPOINTS[len(run.gaps) - 1],
                 "settled_at": None if run.gaps[-1] else CHECKPOINTS[run.last_failure + 1],
                 "stopped_at": run.stopped_at,
+                "silent": run.silent,
                 "wrong": bool(run.final_gap if run.stopped_at is not None else run.gaps[-1]),
             }
             for number, run in enumerate(self._runs)

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from statistics import fmean
 from typing import Any
 
+from lbsearch.limits import power_text
 from lbsearch.measurement.audit import broken_rules, rules_for
 from lbsearch.measurement.cohort import Reading
 from lbsearch.measurement.experiment import Experiment
@@ -30,9 +31,21 @@ def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection
     learners = {entry.label: _summary(entry, rungs, stick) for entry in experiment.entries}
     broken = broken_rules(facts, asked)
     if verdict in ("polynomial", "inconclusive") and (growth.exponent.low or 0) > FLAT:
-        notes = [*_sources(learners, broken, verdict == "polynomial", asked), *notes]
+        grows = len({(one.states, one.actions) for one in facts}) > 1
+        sources = _sources(broken, verdict == "polynomial", asked)
+        notes = [*_informed_notes(learners, grows), *sources, *notes]
     readings = [
         (rung, label, rung.readings[label]) for rung in rungs for label in learners if label in rung.readings
+    ]
+    silent = {
+        label: rung.point.horizon
+        for rung, label, reading in reversed(readings)
+        if reading.limit and any(row["silent"] for row in reading.replicates)
+    }
+    notes += [
+        f"At H = {power_text(horizon)}, the budget ended runs of {label} before their first recommendation. "
+        "It must yield sooner, or be given a larger budget."
+        for label, horizon in silent.items()
     ]
     return Measurement(
         family=fields.full_name(experiment.family),
@@ -68,16 +81,24 @@ def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection
     )
 
 
-def _sources(
-    learners: dict[str, LearnerSummary], broken: dict[str, str], polynomial: bool, asked: Formulation
-) -> list[str]:
-    """Where the growth comes from, as far as the informed learner and the audit can tell."""
-    notes = [
-        f"The {label} learner does not grow (exponent {learner.exponent}), so the growth is the general "
-        "learners' weakness, and not the family's hardness."
+def _informed_notes(learners: dict[str, LearnerSummary], shape_grows: bool) -> list[str]:
+    """The candidates come with the replicate's labels. With S and A fixed, those are worth a constant."""
+    meaning = (
+        "but it is told the labels of the states and actions, whose number grows. So that does not show "
+        "that a general learner could do as well."
+        if shape_grows
+        else "so the growth is the general learners' weakness, and not the family's hardness."
+    )
+    return [
+        f"The {label} learner does not grow (exponent {learner.exponent}), {meaning}"
         for label, learner in learners.items()
         if learner.role == "informed" and learner.verdict in ("flat", "trivial")
     ]
+
+
+def _sources(broken: dict[str, str], polynomial: bool, asked: Formulation) -> list[str]:
+    """Where the growth comes from, as far as the audit can tell."""
+    notes: list[str] = []
     if asked.axis != "horizon":  # growth is expected along these, under the rules too
         return notes
     if asked.unit == "steps" and asked.criterion != "regret":

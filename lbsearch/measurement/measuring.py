@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lbsearch.limits import MAX_STEPS
 from lbsearch.measurement.audit import Facts
 from lbsearch.measurement.cohort import Reading, follow, race
 from lbsearch.measurement.experiment import Experiment
@@ -27,7 +28,7 @@ class Rung:
     best: str = ""
     readings: dict[str, Reading] = field(default_factory=dict)
     facts: list[Facts] = field(default_factory=list)
-    instances: int = 0
+    instances: int | None = 0
 
 
 def run(
@@ -85,14 +86,21 @@ def _overruled(rung: Rung, contenders: Collection[str]) -> str:
 
 def _measure(
     point: Point, learner: Learner, seeds: Seeds, give_up: float, audit: bool
-) -> tuple[Reading, list[Facts], int]:
+) -> tuple[Reading, list[Facts], int | None]:
     """Learners share their seeds, and so their instances: one of them is enough for the audit."""
     problem = Problem(point)
     reading = follow(problem, learner, seeds, give_up, best=audit)
     indices = {*problem.probes, *(row["instance"] for row in reading.replicates)}
+    for row in reading.replicates:
+        row["instance"] = _written(row["instance"])
     average = point.formulation.setting == "average"
     return (
         reading,
         [Facts.of(map(problem.instance, indices), point.epsilon, average)] if audit else [],
-        problem.size,
+        _written(problem.size),
     )
+
+
+def _written(count: int) -> int | None:
+    """None past int64: JSON readers refuse the thousands of digits of a family of 2^H instances."""
+    return count if count <= MAX_STEPS else None

@@ -1,14 +1,17 @@
 """One run of one learner on one randomly drawn and relabelled instance."""
 
+import copy
 import math
 import random
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lbsearch.engine.evaluation import rule_of
 from lbsearch.errors import InputError, PluginError
+from lbsearch.mdp.arrays import laws
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy, plan_of
 from lbsearch.measurement.ledger import REGRET, Ledger
@@ -64,7 +67,8 @@ class Replicate:
             threshold = REGRET if asked.criterion == "regret" else problem.point.epsilon * GRACE
             self._ledger = Ledger(self._env, mdp, self._best, budget, threshold)
         self._run: Iterator[Policy] | None = self._start(np.random.default_rng(own))
-        self._policy: object = None
+        self._policy: Policy | None = None
+        self._graded: list[bytes] = []  # that policy's arrays, which a learner may go on to change in place
         self._latest_gap, self._latest_at = math.inf, -1  # before its first recommendation a run is wrong
         self._standing_gap = math.inf
         self.gaps: list[float] = []  # at each checkpoint; 0 where the recommendation is epsilon-optimal
@@ -75,6 +79,11 @@ class Replicate:
     def final_gap(self) -> float:
         """The gap of the latest recommendation."""
         return self._latest_gap
+
+    @property
+    def silent(self) -> bool:
+        """Whether the budget ended the run before its first recommendation."""
+        return self._run is None and self._policy is None
 
     def loss(self, checkpoint: int) -> float:
         """The regret or the mistakes up to a checkpoint, or as far as the run has gone."""
@@ -97,7 +106,9 @@ class Replicate:
             gaps.append(self._standing_gap)
 
     def _start(self, rng: np.random.Generator) -> Iterator[Policy]:
-        run = self._learner.run(self._env, rng)
+        run = None
+        with suppress(BudgetSpent):  # only a `run` without a yield plays before it is iterated
+            run = _own_copy(self._learner).run(self._env, rng)
         if not isinstance(run, Iterator):
             raise InputError("`run` must be a generator: yield each recommendation")
         yield from run
@@ -116,7 +127,7 @@ class Replicate:
             try:
                 policy = next(self._run)
             except (StopIteration, BudgetSpent) as end:
-                if self._policy is None and (isinstance(end, StopIteration) or self._env.episodes):
+                if self._policy is None and isinstance(end, StopIteration):
                     raise PluginError(f"it yielded no policy in {self._env.episodes} episodes") from None
                 self._run = None
                 if isinstance(end, StopIteration):
@@ -130,10 +141,23 @@ class Replicate:
             idle = idle + 1 if spent == self._latest_at else 0
             if idle > MAX_IDLE_YIELDS:
                 raise PluginError(f"it yielded {MAX_IDLE_YIELDS} times without playing; to stop, return")
-            if policy is not self._policy or policy is None:
-                gap = self._best - self._problem.value(self._table, policy)
-                self._latest_gap = gap if gap > self._problem.point.epsilon * GRACE else 0.0
+            self._grade(policy)
             self._policy, self._latest_at = policy, spent
+
+    def _grade(self, policy: Policy) -> None:
+        plan = policy.plan if isinstance(policy, Policy) else plan_of(policy, self._table)
+        if (content := [array.tobytes() for array in plan]) == self._graded:
+            return
+        if plan.weights.size:  # `Policy(plan)` checks nothing, and a value of NaN or above v* would pass
+            laws("the law of the action", plan.weights.swapaxes(0, 1))
+        gap = self._best - self._problem.value(self._table, policy)
+        self._graded, self._latest_gap = content, gap if gap > self._problem.point.epsilon * GRACE else 0.0
+
+
+def _own_copy(learner: Learner) -> Learner:
+    """Replicates take turns, so a learner that can keep its state on `self` must not be shared by them."""
+    frozen = getattr(vars(type(learner)).get("__dataclass_params__"), "frozen", False)
+    return learner if frozen else copy.deepcopy(learner)
 
 
 def _draw_index(word: int, size: int) -> int:

@@ -68,7 +68,7 @@ class AtHorizon(Complexity):
     epsilon: float
     best_learner: str
     held_out: bool  # the search never saw this horizon
-    instances: int
+    instances: int | None  # None past 2^62
     states: int
     actions: int
     phases: int

@@ -12,6 +12,7 @@ from lbsearch.plugin.formulation import EPISODIC_PAC, Formulation
 FLAT = 0.1  # a slope below this is no growth
 LOG_POWER = 3  # growth must outrun (ln H)^3
 STEADY = 0.7  # the least share of its lower slope that C keeps on the upper half
+RISE = 2  # a flat ladder's N rose at first if it ends at surely more than this many times its start
 TRIVIAL = {
     "pac": "one episode, step or query is enough",
     "mistakes": "there is at most one mistake",
@@ -53,16 +54,29 @@ def judge(growth: Growth, yardstick: float, asked: Formulation = EPISODIC_PAC) -
             f"by {top}."
         )
         return Judgement("transient", statement, [])
-    if lows[0] > FLAT > highs[1]:
-        statement = (
-            f"Transient: N grows with slope {complexity} only because the gaps shrink; C does not grow."
-        )
-        return Judgement("transient", statement, ["It will stop when the gaps reach epsilon."])
+    start, end = growth.readings[growth.upper][0], growth.readings[-1]
+    shrinks = (start.gap / end.gap if end.gap else 0) ** 4 >= end.complexity[0] / start.complexity[0]
+    if lows[0] > FLAT > highs[1] and shrinks:  # N goes as 1/gap^2, so the gap explains half of its slope
+        statement = f"Transient: N grows with slope {complexity} as the gaps shrink; C does not grow."
+        note = "N is at most C/epsilon^2, so it will stop unless C starts to grow."
+        return Judgement("transient", statement, [note])
     if highs[0] < FLAT:
-        return Judgement("flat", f"Flat up to {top}: {symbol} does not grow with {axis}, {exponent}.", [])
+        how = f"does not grow with {axis}"
+        if np.quantile(end.complexity / growth.readings[0].complexity, 0.025) > RISE:
+            how = f"rises at first, but not from {axis} = {power_text(growth.axis[growth.upper][0])} on"
+        return Judgement("flat", f"Flat up to {top}: {symbol} {how}, {exponent}.", [])
     not_flat = f"Not flat: {symbol}'s upper slope is {complexity}, and would have to lie below {FLAT}."
     if lows[0] < FLAT:
         not_flat += f" More replicates, or {rungs} further apart, would narrow it."
+    elif (
+        not shrinks
+        and start.coefficient[0] > 2 * start.gap**2 * start.complexity[0]
+        and asked.has_coefficient
+    ):
+        not_flat += (
+            f" N grows at a gap of about {end.gap:.2g}, while a larger gap sets C and holds the exponent "
+            f"down. Larger {rungs} would show whether C follows N."
+        )
     return _inconclusive(f"neither flat nor polynomial up to {top}, {exponent}", [not_flat, *failures])
 
 
@@ -96,7 +110,7 @@ def _polynomial_failures(growth: Growth, yardstick: float, asked: Formulation) -
             f"(ln {asked.axis_label})^{LOG_POWER} there. Larger {rungs} lower that bar.",
         ),
         (
-            upper[0] >= STEADY * lower[0],
+            upper[0] >= STEADY * lower[0] or lower[0] <= FLAT,  # with no growth to saturate, the second fails
             f"{symbol}'s slope falls from {lower[0]:.2f} to {upper[0]:.2f}, as when growth saturates. "
             f"Larger {rungs} would show whether it stops.",
         ),

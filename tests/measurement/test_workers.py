@@ -16,7 +16,6 @@ TINY = {"horizons": [4], "replicates": 10, "parameters": {"gap": 0.75}, "plugins
     ("fault", "workers", "words"),
     [
         ("raises", 1, r"raised KeyError: 'oops' \(toys.py, line \d+\)"),
-        ("never-yields", 0, "it yielded no policy in 10000 episodes"),
         ("never-samples", 0, "without playing"),
         ("guesses", 0, "wrong answers without playing"),
         ("exits", 1, r"ended its worker process \(exit status 3\)"),
