@@ -169,6 +169,10 @@ class MistakeCohort(Cohort):
     def read(self, bootstrap: bool = False) -> Reading:
         losses = self._losses(self._far) * self._unit
         counts = upper_quantile(losses, self._allowed, self._weights(bootstrap))
+        if bootstrap and self.settled and (earlier := self._counts(self.checkpoint)[1]):
+            # A resample whose N is larger would have counted for longer, along the count's local slope.
+            settling = super().read(bootstrap).complexity
+            counts *= (settling / settling[0]) ** math.log(counts[0] / earlier, RUN_ON)
         return self._loss_reading(counts, self._unit, losses, bootstrap)
 
     def _counts(self, checkpoint: int) -> Floats:
