@@ -133,7 +133,9 @@ def _unpacked(future: Future) -> tuple[Any, float]:
     except PluginError:
         raise
     except Exception as error:  # a task's own errors come as its outcome
-        raise OSError(f"the workers were lost: {type(error).__name__}: {error}") from error
+        raise OSError(
+            f"the workers or their scheduler were lost ({error!r}). The same command goes on from here"
+        ) from error
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

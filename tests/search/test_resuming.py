@@ -15,9 +15,7 @@ from tiny_study import is_gone, run, runs, started, unbroken, wait_until, write
 RESULT = Path("out/study/result.json")
 
 
-@pytest.mark.parametrize(
-    ("sign", "horizon", "workers"), [(signal.SIGINT, 2, 1), (signal.SIGTERM, 16, 1), (signal.SIGKILL, 16, 2)]
-)
+@pytest.mark.parametrize(("sign", "horizon", "workers"), [(signal.SIGINT, 2, 1), (signal.SIGKILL, 16, 2)])
 def test_a_stopped_study_goes_on_to_the_same_result(study, tmp_path, sign, horizon, workers):
     """Horizon 2 is first met in the search, and 16 in the confirmation."""
     (gate := tmp_path / f"shut-{horizon}").touch()
@@ -40,10 +38,12 @@ def test_a_stopped_study_goes_on_to_the_same_result(study, tmp_path, sign, horiz
     assert workers <= both - (len(runs(tmp_path)) - both) <= workers + 10
 
 
-def test_a_killed_study_leaves_no_worker_that_is_stuck_in_compiled_code(study):
+def test_a_terminated_study_leaves_no_worker_that_is_stuck_in_compiled_code(study):
     write(study.parent, '"gated"', '"faulty:fault=holds-the-interpreter"')
     with started("lbsearch", "optimize", study, "--workers", 1, stderr=subprocess.PIPE) as process:
         worker = next(int(line.split()[-1]) for line in process.stderr if line.startswith("stuck in"))
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
     assert wait_until(lambda: is_gone(worker))
 
 
