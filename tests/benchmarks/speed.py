@@ -31,11 +31,13 @@ def main():
         f"Seed {given.seed}; {os.cpu_count()} cores, {platform.machine()}; Python {platform.python_version()}"
     )
     rows, began = [], time.monotonic()
-    for name in given.parts or PARTS:
-        print(f"\n### {name}", flush=True)
-        rows += importlib.import_module(f"parts.{name}").run(given.seed, given.peers)
-    print(f"\n### Targets (seed {given.seed}, {time.monotonic() - began:.0f} s)")
-    targets(rows)
+    try:
+        for name in given.parts or PARTS:
+            print(f"\n### {name}", flush=True)
+            rows += importlib.import_module(f"parts.{name}").run(given.seed, given.peers)
+    finally:  # a part that fails or is interrupted does not cost the earlier figures
+        print(f"\n### Targets (seed {given.seed}, {time.monotonic() - began:.0f} s)")
+        targets(rows)
 
 
 if __name__ == "__main__":

@@ -25,12 +25,13 @@ def planners(transitions, rewards, steps):
 
 
 def time_peers(seed, kind, states, horizon):
-    """For each peer, its seconds and v*. A slow one is scaled from one step, and gives no value."""
+    """For each peer, its seconds and v*. A slow one is scaled from two steps, and gives no value."""
     build, found = partial(planners, *arrays(seed, kind, states, horizon)), {}
     whole = build(horizon)
-    for name, one_step in build(1).items():
-        estimate = min(cpu_seconds(one_step) for _ in range(2)) * horizon  # the first call compiles
-        found[name] = (estimate, None) if estimate > 1 else (best_seconds(whole[name]), whole[name]()[0])
+    for name, short in build(2).items():  # rlberry's last step alone reads no transitions
+        estimate = min(cpu_seconds(short) for _ in range(2)) * horizon / 2  # the first call compiles
+        plan = whole[name]
+        found[name] = (estimate, None) if estimate > 0.25 else (best_seconds(plan), plan()[0])
     return found
 
 

@@ -26,7 +26,7 @@ CLAIMS = (  # the cases, the least ratio, and which (S, H) count
 def run(seed, peers):
     theirs, ratios = _peer_timings(seed, peers) if peers else [{}] * len(CASES), {}
     lb.solve(lb.MDP(*arrays(seed, "lazy", 4, 10), 10))
-    print("\nOthers' times are scaled from 1000 steps, or from one step if a run would take over a second.")
+    print("\nOthers' times are scaled from 1000 steps, or from two if that gives over 0.25 s.")
     heading("Model", "S", "H", "lbsearch", *theirs[0], "compiled loop", "fastest peer / lbsearch")
     for (kind, states, horizon), timings in zip(CASES, theirs, strict=True):
         model = arrays(seed, kind, states, horizon)
