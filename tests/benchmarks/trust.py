@@ -19,6 +19,7 @@ from lbsearch_families.decoy import KINDS, Decoy
 
 LONG = {"horizons": [2**4, 2**8, 2**12, 2**18], "confirm": {"horizons": [2**24, 2**30]}}
 LONGER = {"horizons": [2**4, 2**8, 2**14, 2**20], "confirm": {"horizons": [2**28, 2**36], "replicates": 512}}
+MEDIUM = {"horizons": [8, 16, 64, 256], "confirm": {"horizons": [1024, 4096]}}
 SHORT = {"horizons": [8, 16, 32, 128], "confirm": {"horizons": [256, 512]}}
 
 
@@ -109,6 +110,7 @@ def report_growth(pool, share):
         ("cheat-mean", 0.25, LONGER),
         ("cheat-mean", 0.5, LONG),
         ("cheat-mean", 1, SHORT),
+        ("cheat-mean", 1, MEDIUM),
         ("cheat-actions", 1, SHORT),
     ]:
         found = list(pool.map(growth, [(family, power, ladder, seed) for seed in range(int(20 * share))]))
