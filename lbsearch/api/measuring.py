@@ -7,6 +7,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lbsearch.api import exhibits
 from lbsearch.api.resolve import resolve_family
 from lbsearch.api.results import Result, Sweep
@@ -39,7 +41,7 @@ def measure(
     """Measure N(H) on one family, and return a `Result`.
 
     `options` are epsilon, delta, learners, compare, replicates, seed and max_episodes, and the formulation's
-    setting, criterion, access, unit, axis, values and budget. A list in `parameters` sweeps that parameter,
+    setting, criterion, access, unit, axis, values and budget. A list or an array in `parameters` sweeps,
     with shared seeds, and a `Sweep` is returned; a tuple is one value.
     """
     registry, workers, patience = Registry(plugins), worker_count(workers), patience_seconds(patience)
@@ -78,7 +80,8 @@ def measure(
 
 def _members(family: Family, parameters: Mapping[str, Any]) -> list[Family]:
     current, choices = fields.values(family), {}
-    for name, value in parameters.items():
+    for name, given in parameters.items():
+        value = np.asarray(given).tolist() if isinstance(given, np.ndarray | range) else given
         is_tuple = isinstance(current.get(fields.field_name(family, name)), tuple)
         swept = isinstance(value, list) and not (
             is_tuple and not any(isinstance(v, list | tuple) for v in value)

@@ -56,6 +56,8 @@ def optimize(
     The same call resumes a study that was cut short, and more `trials` extend it. `confirm_horizons`,
     `confirm_replicates`, `confirm_learners` and `confirm_compare` add to the confirmation.
     """
+    if not isinstance(study, str | os.PathLike | Mapping | None):
+        raise InputError(f"study is {study!r}, but must be a study file or a dict; give a family as family=")
     deadline = Deadline() if timeout is None else Deadline(duration("timeout", timeout))
     workers, patience = worker_count(workers), patience_seconds(patience)
     url = None if storage is None else parsed_url(storage)

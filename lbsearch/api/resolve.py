@@ -12,7 +12,8 @@ from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family
 from lbsearch.plugin.fixed import fixed_family
 from lbsearch.plugin.formulation import CHOICES
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin.registry import Registry, built
+from lbsearch.search import folder
 
 
 def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, Any]]:
@@ -20,10 +21,8 @@ def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, An
 
     Also returns the options that come with it: a study's epsilon, delta and formulation, less its axis.
     """
-    if isinstance(given, type) and issubclass(given, Family):
-        given = given()
-    if isinstance(given, Family):
-        return given, {}
+    if issubclass(given if isinstance(given, type) else type(given), Family):
+        return built("family", given), {}
     if isinstance(given, MDP):
         return fixed_family(given, "MDP"), {}
     if not isinstance(given, str | os.PathLike):
@@ -34,7 +33,12 @@ def resolve_family(given: Any, registry: Registry) -> tuple[Family, dict[str, An
         return _named(name, registry), {}
     if isinstance(result := load(name), Sweep):
         raise InputError(f"{name} holds a sweep, which has no winner")
-    winner = fields.with_values(_named(result.family, registry), result.parameters)
+    try:
+        winner = fields.with_values(_named(result.family, registry), result.parameters)
+    except InputError as error:
+        kept = sorted(folder.result_file(Path(name)).parent.glob(f"{folder.PLUGINS}/*/*"))
+        mend = "".join(f". If you trust it, add the study's plugin: --plugin {file}" for file in kept)
+        raise InputError(f"{name}: {error}{'' if registry.files else mend}") from None
     formulation = result.model_dump(include=set(CHOICES)) | {"budget": result.horizons[0].budget}
     return winner, {"epsilon": result.epsilon, "delta": result.delta, "formulation": formulation}
 

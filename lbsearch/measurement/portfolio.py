@@ -11,7 +11,7 @@ from lbsearch.measurement.result import Role
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Family, Learner
 from lbsearch.plugin.formulation import Formulation, has_features
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin.registry import Registry, built
 
 DEFAULT_LEARNERS = ("posterior-sampling", "optimistic", "certainty-equivalence", "elimination")
 NEEDS = ("candidates", "features", "generative")
@@ -45,7 +45,9 @@ def portfolio(registry: Registry, learners: Iterable[Any] | None, compare: Itera
     for entry in entries:
         if labels.count(entry.label) > 1:
             raise InputError(f"the learner {entry.label!r} is listed twice; drop one, or give it a `label`")
-        for need in entry.learner.needs:
+        if isinstance(needs := entry.learner.needs, str):
+            raise InputError(f"learner {entry.label!r} has needs = {needs!r}; write it as ({needs!r},)")
+        for need in needs:
             if need not in NEEDS:
                 raise unknown(f"need of learner {entry.label!r}:", need, NEEDS)
     return entries
@@ -87,8 +89,8 @@ def _build(registry: Registry, item: Any) -> tuple[str, Learner]:
         options = dict(item)
         label, name = options.pop("label", None), options.pop("name")
         item = registry.learner(name, options)
-    elif isinstance(item, type) and issubclass(item, Learner):
-        item = item()
+    elif issubclass(item if isinstance(item, type) else type(item), Learner):
+        item = built("learner", item)
     if not isinstance(item, Learner):
         raise InputError(
             f'a learner is {item!r}, but must be a name, or a table such as {{ name = "optimistic" }}'

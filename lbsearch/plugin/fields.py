@@ -57,7 +57,7 @@ def with_values(plugin: Plugin, given: Mapping[str, Any]) -> Plugin:
             kind = "parameter" if isinstance(plugin, Family) else "option"
             raise unknown(f"{full_name(plugin)} {kind}", name, known)
         owner, field = known[key]
-        changes.setdefault(id(owner), {})[field.name] = check_field(field, name, value)
+        changes.setdefault(id(owner), {})[field.name] = check_field(field, name, _chosen(field, value))
     return _replace(plugin, changes)
 
 
@@ -90,6 +90,19 @@ def _fields(plugin: Any) -> Iterator[tuple[str, Any, dataclasses.Field]]:
         prefix = f"{layer.name}." if isinstance(layer, Transform) else ""
         for field in own_fields(layer):
             yield prefix + field.name, layer, field
+
+
+def _chosen(field: dataclasses.Field, value: Any) -> Any:
+    """The choice that `value` stands for. Files hold a tuple as a list, and a function as its name."""
+    if not ((domain := range_of(field)) and domain.choices):
+        return value
+    choices = domain.choices
+
+    def one(item: Any) -> Any:
+        written = isinstance(item, str | list) and item not in choices
+        return next((choice for choice in choices if written and recorded(choice) == item), item)
+
+    return [*map(one, value)] if domain.length and isinstance(value, list) else one(value)
 
 
 def _replace(plugin: Any, changes: Mapping[int, Mapping[str, Any]]) -> Any:

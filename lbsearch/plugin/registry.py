@@ -114,20 +114,7 @@ class Registry:
         return offered if sources else None
 
     def _build(self, kind: str, name: str, **given: Any) -> Any:
-        plugin = self.find(kind, name)
-        if missing := [
-            f.name for f in fields.own_fields(plugin) if f.default is f.default_factory is MISSING
-        ]:
-            raise InputError(f"{kind} {name!r} must give a default for: {', '.join(missing)}")
-        if inspect.isabstract(plugin):
-            methods = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
-            raise InputError(f"{kind} {name!r} must define: {methods}")
-        try:
-            return plugin(**given)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"{kind} {name!r} cannot be built: {type(error).__name__}: {error}") from error
+        return built(kind, self.find(kind, name), **given)
 
     def _add(self, source: str, load: Callable[[], Any]) -> None:
         manager = pluggy.PluginManager("lbsearch")  # one each, so that a fault names its source
@@ -159,12 +146,35 @@ class Registry:
                     self.problems.append(_repeated(kind, fields.full_name(item), found))
 
 
+def built(kind: str, plugin: Any, **given: Any) -> Any:
+    """A plugin as an object: itself, or if it is a class, one with its defaults."""
+    _check_decorated(plugin if isinstance(plugin, type) else type(plugin))
+    if not isinstance(plugin, type):
+        return plugin
+    name = fields.full_name(plugin)
+    if missing := [f.name for f in fields.own_fields(plugin) if f.default is f.default_factory is MISSING]:
+        raise InputError(f"{kind} {name!r} must give a default for: {', '.join(missing)}")
+    if inspect.isabstract(plugin):
+        methods = ", ".join(sorted(vars(plugin)["__abstractmethods__"]))
+        raise InputError(f"{kind} {name!r} must define: {methods}")
+    try:
+        return plugin(**given)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{kind} {name!r} cannot be built: {type(error).__name__}: {error}") from error
+
+
 def check_class(kind: str, item: type) -> None:
     """Refuse a class that no name could reach, or whose parameters would be lost."""
     if not isinstance(name := getattr(item, "name", None), str) or not name.strip():
         raise InputError(f'{item.__name__} needs a name, such as: name = "my-{kind}"')
     if kind != "learner" and "+" in name:
         raise InputError(f"the name {name!r} has a +, which joins a family to a transform; rename it")
+    _check_decorated(item)
+
+
+def _check_decorated(item: type) -> None:
     if any(isinstance(value, Field) for value in vars(item).values()):
         raise InputError(f"{item.__name__} has parameters, so it needs @dataclass(frozen=True)")
 

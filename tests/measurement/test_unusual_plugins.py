@@ -12,6 +12,22 @@ from lbsearch.measurement.problem import Point, Problem
 from lbsearch.measurement.replicate import Seeds
 from toys import Coins, Taster
 
+SHAPED = """
+from dataclasses import dataclass
+import lbsearch as lb
+from toys import Coins
+
+@dataclass(frozen=True)
+class Shaped(Coins):
+    name = "shaped"
+    shape: tuple = lb.parameter((1, 2), choices=[(1, 2), (3, 4)])
+    rule: object = lb.parameter(min, choices=[min, max])
+
+@lb.hookimpl
+def lbsearch_families():
+    return [Shaped]
+"""
+
 
 def measure(family, learner, horizons=(4,), **options):
     return lb.measure(family, horizons, learners=[learner], workers=0, replicates=20, **options)
@@ -129,3 +145,41 @@ def test_a_family_of_2_to_the_h_instances_is_stored_and_loaded(tmp_path):
 
     measure(Vast(), Taster, [4, 2**16], out=tmp_path)
     assert [row.instances for row in lb.load(tmp_path).horizons] == [16, None]
+
+
+def test_a_stored_result_gives_back_choices_that_json_cannot_hold(tmp_path):
+    plugin = tmp_path / "shaped.py"
+    plugin.write_text(SHAPED)
+    options = {"horizons": [4], "learners": [Taster], "replicates": 10, "workers": 0, "plugins": plugin}
+    stored = lb.measure("shaped", parameters={"shape": (3, 4), "rule": max}, out=tmp_path / "out", **options)
+    again = lb.measure(tmp_path / "out", **options)
+    assert again.parameters == stored.parameters and again.parameters["rule"] == "max"
+    with pytest.raises(lb.InputError, match=r"unknown family 'shaped'.*--plugin .*plugin-files/.*shaped\.py"):
+        lb.measure(tmp_path / "out")
+
+
+def test_an_array_sweeps():
+    sweep = measure(Coins(), Taster, parameters={"gap": np.linspace(0.5, 0.75, 2)})
+    assert [result.parameters["gap"] for result in sweep] == [0.5, 0.75]
+
+
+def test_a_faulty_class_is_refused_when_it_is_given_directly():
+    class Undecorated(Coins):
+        odds: float = lb.parameter(0.2, low=0.1, high=0.3)
+
+    class Unfinished(lb.Learner):
+        pass
+
+    class Needy(Tidy):
+        needs = "candidates"
+
+    for family, learner, words in (
+        (Undecorated, Taster, "needs @dataclass"),
+        (Undecorated(), Taster, "needs @dataclass"),
+        (Coins, Unfinished, "'Unfinished' must define: run"),
+        (Coins, Needy, r"write it as \('candidates',\)"),
+    ):
+        with pytest.raises(lb.InputError, match=words):
+            measure(family, learner)
+    with pytest.raises(lb.InputError, match="give a family as family="):
+        lb.optimize(Coins)
