@@ -17,9 +17,9 @@ class FreeForm(lb.Family):
     Against staying, each action of each state has odds c H^-b of moving to each other state (`move_rates`,
     `move_powers`), and of ending the episode (`exit_rates`, `exit_powers`). Each step pays `wages` x
     (1 - `lump`) / H, and ending pays `lump` with probability `payouts`. So the total is at most 1. Each
-    instance perturbs one action of one state: it adds `gap` x H^-`gap_power` to the payout's probability, and
-    multiplies the odds of moving by `spread`. Tuples run over states, actions and targets, and repeat if
-    short.
+    instance perturbs one action of one state: it adds `gap` to the payout's probability, and multiplies the
+    odds of moving by `spread`. The wages, and each payout's distance from 1/2, then shrink by H^-`gap_power`,
+    so that near ties need no luck. Tuples run over states, actions and targets, and repeat if short.
 
     A lifted rule brings a factor H^`growth`, which is searched like the rest: as many windows, of which the
     perturbation acts in one (stationary); rewards that much larger (total_reward); as many copies of each
@@ -43,7 +43,7 @@ class FreeForm(lb.Family):
     payouts: tuple[float, ...] = lb.parameter((0.5,), low=0.3, high=0.7, length="cells")
     lump: float = lb.parameter(0.8, low=0.25, high=1.0)
     gap: float = lb.parameter(0.2, low=0.05, high=0.3, log=True)
-    gap_power: float = lb.parameter(0.0, low=-0.5, high=1.0)  # below 0 counts as 0, so that 0 gets tried
+    gap_power: float = lb.parameter(0.0, low=-1.0, high=1.0)  # below 0 counts as 0, so that 0 gets tried
     spread: float = lb.parameter(1.0, low=0.25, high=4.0, log=True)
     growth: float = lb.parameter(1.0, low=0.0, high=1.0)
 
@@ -97,10 +97,12 @@ class FreeForm(lb.Family):
         exits = by_cell(self.exit_rates) * float(horizon) ** -by_cell(self.exit_powers)
         payouts = by_cell(self.payouts)
         if perturbed is not None:
-            payouts[perturbed] += self.gap * horizon ** -max(self.gap_power, 0)
+            payouts[perturbed] += self.gap
             moves[perturbed] *= self.spread
+        contrast = horizon ** -max(self.gap_power, 0)
+        payouts = 0.5 + (payouts - 0.5) * contrast
         odds = np.hstack([np.ones_like(exits), moves, exits * payouts, exits * (1 - payouts)])
-        rewards = by_cell(self.wages) * (1 - self.lump) / horizon + self.lump * (
+        rewards = by_cell(self.wages) * contrast * (1 - self.lump) / horizon + self.lump * (
             np.arange(states + 2) == states
         )
         rewards *= horizon**self.growth if self.lift == "total_reward" else 1
