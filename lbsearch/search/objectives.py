@@ -44,7 +44,8 @@ def _hardness(top: Reading, yardstick: float) -> float:
 def _guarded_exponent(growth: Growth, yardstick: float) -> float:
     """Until a construction is harder than a bandit this asks for hardness, and after that for growth."""
     slopes = (growth.coefficient_slope(half)[0] for half in (growth.lower, growth.upper))
-    return min(*slopes, _hardness(growth.readings[-1], yardstick))
+    # Where gaps grow against epsilon, C rises while N stays flat.
+    return min(*slopes, growth.complexity_slope(growth.upper)[0], _hardness(growth.readings[-1], yardstick))
 
 
 def _top_complexity(top: Reading, _: float) -> float:
