@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import lbsearch as lb
 from lbsearch.cli import main
 
-QUICK = "--horizons 16,2^10,1e6 --learner optimistic --replicates 32 --workers 1"
+QUICK = "--horizons 16,2^10,1e6 --learner optimistic --replicates 32 --workers 0"
 
 
 def run(line):
@@ -78,7 +78,7 @@ def lbsearch_learners():
 """
     )
     row = "'stationary, total reward 1'"
-    (own,) = json.loads(run(f"calibrate --only {row} --workers 1 --json"))
+    (own,) = json.loads(run(f"calibrate --only {row} --workers 0 --json"))
     assert own["ok"] and own["expected"] == 0 and own["low"] <= own["estimate"] <= own["high"]
-    (slow,) = json.loads(run(f"calibrate --only {row} --learner slow --plugin {plugin} --workers 1 --json"))
+    (slow,) = json.loads(run(f"calibrate --only {row} --learner slow --plugin {plugin} --workers 0 --json"))
     assert not slow["ok"] and slow["added"] == pytest.approx(0.25, abs=0.08)  # 4 standard errors

@@ -18,7 +18,7 @@ def measure(family, horizons=None, learner="posterior-sampling", **options):
 )
 def test_a_decoy_fools_a_plain_fit_but_not_the_verdict(kind):
     family = lb.family("decoy", kind=kind, knee=2**18 if kind in ("late-start", "saturation") else 2**22)
-    assert measure(family, LADDER[:4]).slopes.plain.low > 0.05
+    assert measure(family, LADDER[:4], replicates=256).slopes.plain.low > 0.05
     assert measure(family, LADDER).verdict != "polynomial"
 
 

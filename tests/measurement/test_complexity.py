@@ -141,5 +141,5 @@ def test_a_learner_that_was_picked_by_luck_does_not_stay_the_best():
             return Scripted(3000 if rng.random() < env.delta else 10).run(env, rng)
 
     for seed in range(8):  # at each, the odds are about 1 in 4 that picking and measuring disagree this way
-        row = lb.measure(Sure(), [16], learners=[Erratic(), Scripted(200)], seed=seed, workers=1).horizons[0]
+        row = lb.measure(Sure(), [16], learners=[Erratic(), Scripted(200)], seed=seed, workers=0).horizons[0]
         assert row.complexity < 220
