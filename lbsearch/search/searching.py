@@ -15,7 +15,7 @@ from typing import Any
 
 import optuna
 
-from lbsearch.errors import Infeasible, InputError
+from lbsearch.errors import Infeasible, InputError, TooLarge
 from lbsearch.measurement.measuring import SEARCHING
 from lbsearch.measurement.result import TrialSummary
 from lbsearch.measurement.workers import Progress, Tasks
@@ -97,16 +97,17 @@ class Search:
         return feasible == size
 
     def _screen(self, number: int, suggested: Mapping[str, Any]) -> Candidate | TrialSummary:
-        """Infeasible parameters are found here, at the held-out horizons too."""
+        """Parameters that are infeasible, or past a limit, are found here, at the held-out horizons too."""
         study = self._study
         try:
             family = study.space.member(suggested)
             first = replace(study.confirmation, family=family).check_family()[0]
             if not self._values:
                 replace(study.search, family=family).check()  # epsilon, against the range of the rewards
-        except Infeasible as error:
+        except (Infeasible, TooLarge) as error:
+            reason = error.reason if isinstance(error, Infeasible) else str(error.__cause__ or error)
             parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
-            return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=error.reason)
+            return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=reason)
         stick = study.search.yardstick(first.states, first.actions)
         return Candidate(number, replace(study.search, family=family), stick)
 

@@ -60,7 +60,7 @@ def test_sqirl_uses_a_copy_of_the_regressor_that_it_is_given():
 
 @pytest.mark.parametrize("regressor", ["forest", 3, StateBlind])
 def test_sqirl_refuses_what_is_no_regressor(regressor):
-    with pytest.raises(lb.InputError, match=r"regressor is .* must be one of \['tabular'\]"):
+    with pytest.raises(lb.InputError, match=r"regressor is .* must be one of \['tabular', 'linear'\]"):
         lb.learner("sqirl", regressor=regressor)
 
 

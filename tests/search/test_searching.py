@@ -103,3 +103,14 @@ def test_the_search_drives_waiting_to_polynomial_growth(tmp_path):
     assert result.verdict == "polynomial" and result.parameters["a"] > 0.85
     assert result.exponent.estimate == pytest.approx(result.parameters["a"], abs=0.25)
     assert list(result.broken) == ["stationary"]
+
+
+def test_a_trial_past_a_limit_is_skipped_like_an_infeasible_one(tmp_path):
+    @dataclass(frozen=True)
+    class Bulky(Peaked):
+        def instance(self, horizon, index):
+            return super().instance(horizon if self.place < 0.5 else 2**41, index)
+
+    result = optimize(tmp_path, family=Bulky(), trials=4, parameters={"place": {"low": 0.3}})
+    assert result.parameters["place"] < 0.5
+    assert [reason for reason in result.search.infeasible if "the limit is 2^40" in reason]
