@@ -31,7 +31,8 @@ def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection
     learners = {entry.label: _summary(entry, rungs, stick) for entry in experiment.entries}
     broken = broken_rules(facts, asked)
     if verdict in ("polynomial", "inconclusive") and (growth.exponent.low or 0) > FLAT:
-        grows = len({(one.states, one.actions) for one in facts}) > 1
+        shapes = {(one.states, one.actions) for one in facts}
+        grows = len(shapes) > 1 or "total_reward" in broken or "coarse_epsilon" in broken
         sources = _sources(broken, verdict == "polynomial", asked)
         notes = [*_informed_notes(learners, grows), *sources, *notes]
     readings = [
@@ -81,12 +82,12 @@ def conclude(experiment: Experiment, rungs: Sequence[Rung], held_out: Collection
     )
 
 
-def _informed_notes(learners: dict[str, LearnerSummary], shape_grows: bool) -> list[str]:
-    """The candidates come with the replicate's labels. With S and A fixed, those are worth a constant."""
+def _informed_notes(learners: dict[str, LearnerSummary], labels_grow_dear: bool) -> list[str]:
+    """The candidates come with the replicate's labels. Under the rules, those are worth a constant."""
     meaning = (
-        "but it is told the labels of the states and actions, whose number grows. So that does not show "
-        "that a general learner could do as well."
-        if shape_grows
+        "but it is told the labels of the states and actions, which cost ever more to find here. "
+        "So that does not show that a general learner could do as well."
+        if labels_grow_dear
         else "so the growth is the general learners' weakness, and not the family's hardness."
     )
     return [

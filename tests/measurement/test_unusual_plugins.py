@@ -183,3 +183,13 @@ def test_a_faulty_class_is_refused_when_it_is_given_directly():
             measure(family, learner)
     with pytest.raises(lb.InputError, match="give a family as family="):
         lb.optimize(Coins)
+
+
+def test_a_finer_epsilon_is_not_called_the_learners_weakness():
+    class FirstIsBest(type(lb.family("cheat-epsilon"))):
+        def size(self, horizon):
+            return 1
+
+    result = lb.measure(FirstIsBest(), [8, 32, 128], learners=["optimistic"], compare=["informed"], workers=0)
+    assert result.learners["informed"].verdict == "trivial"
+    assert "told the labels" in result.notes[0] and "weakness" not in " ".join(result.notes)

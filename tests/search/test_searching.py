@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import optuna
 import pytest
@@ -34,11 +35,11 @@ def optimize(out, **keys):
     return lb.optimize(out=out, **quick | keys)
 
 
-def test_the_search_finds_the_peak_prunes_and_counts_what_is_infeasible(tmp_path):
+def test_the_search_finds_the_peak_and_counts_what_is_infeasible(tmp_path):
     result = optimize(tmp_path, family=Peaked(), trials=24)
     history, search = result.search.history, result.search
     assert abs(result.parameters["place"] - 0.7) < 0.15
-    assert search.trials == 24 and search.pruned > 0
+    assert search.trials == 24
     assert search.infeasible == {"too far left for the held-out horizons": len(history) - 24}
     assert all((trial.state == "infeasible") == (trial.parameters["place"] < 0.2) for trial in history)
     assert all(trial.parameters["times"] == sorted(trial.parameters["times"]) for trial in history)
@@ -114,3 +115,15 @@ def test_a_trial_past_a_limit_is_skipped_like_an_infeasible_one(tmp_path):
     result = optimize(tmp_path, family=Bulky(), trials=4, parameters={"place": {"low": 0.3}})
     assert result.parameters["place"] < 0.5
     assert [reason for reason in result.search.infeasible if "the limit is 2^40" in reason]
+
+
+def test_only_a_trial_that_cannot_reach_the_median_is_pruned(tmp_path):
+    keys = {"family": "bandit", "horizons": [8, 16], "trials": 20, "sampler": "random"}
+    pruned, full = (optimize(tmp_path / str(prune), prune=prune, **keys).search for prune in (True, False))
+    assert pruned.pruned > 0 == full.pruned  # a random trial is below the median half of the time
+    for short, whole in zip(pruned.history, full.history, strict=True):
+        if short.state == "pruned":
+            earlier = [trial.objective for trial in pruned.history[: short.number // 4 * 4]]
+            assert whole.objective <= short.objective < median(earlier)
+        else:
+            assert whole.objective == short.objective
