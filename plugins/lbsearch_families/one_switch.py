@@ -11,8 +11,8 @@ BAD, GOOD, SINK = range(3)
 class OneSwitch(lb.Family):
     """The open problem's lazy chain, whose optimal policy switches once. Known exponent: 0.
 
-    In the bad state, action 0 *tries*: with probability p it moves to the good state, which pays more.
-    Action 1 *harvests* a smaller reward at once. It is best to try until the switch time, and then to harvest
+    In the bad state, action 0 tries: with probability p it moves to the good state, which pays more.
+    Action 1 harvests a smaller reward at once. It is best to try until the switch time, and then to harvest
     (Jiang and Agarwal 2018). The rewards put the middle instance's switch at `switch_time` x H when
     p = `switch_probability` / H. The other two share them, and have p smaller and larger by `spread`.
 
