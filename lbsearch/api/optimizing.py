@@ -76,6 +76,9 @@ def optimize(
             exhibits.record_search(path, checked, *asked)
         report = stack.enter_context(shown(progress))
         tasks = stack.enter_context(open_tasks(workers, patience, path / folder.TASKS, scheduler, report))
+        if not history:
+            last = [checked.informed.learner] if checked.informed else []
+            tasks.warm([*reversed(checked.search.contenders.values()), *last])  # trials begin at the front
         if not confirm_only:
             history = Search(checked, trials, tasks, report).run(deadline)
         result = Result(**dict(confirm(checked, history, tasks, report)))

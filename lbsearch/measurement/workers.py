@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +19,7 @@ from lbsearch.measurement.notation import duration, number
 from lbsearch.measurement.running import cluster, fingerprint
 from lbsearch.measurement.running.crew import Crew, Job, timed
 from lbsearch.measurement.running.journal import Journal
+from lbsearch.measurement.running.warming import warm_up
 from lbsearch.plugin.base import Learner
 
 MAX_WORKERS = 1024
@@ -68,6 +69,12 @@ class Tasks:
             self._running[self._submit(job)] = tag, key
         else:
             self._here.append((tag, key, partial(timed, task, args)))
+
+    def warm(self, learners: Iterable[Learner]) -> None:
+        """Let a spare worker compile these. Nothing waits for it, and tasks meet any fault themselves."""
+        own = [one for one in learners if fingerprint.is_built_in(type(one)) and "episodic" in one.settings]
+        if own and self._submit and self.workers > 1:
+            self._submit(Job(fingerprint.versions(), _packed(warm_up, (own,)), math.inf))
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         while self._here or self._running:
