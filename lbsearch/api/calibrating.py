@@ -1,16 +1,17 @@
 """`calibrate`."""
 
+from itertools import chain, islice
 from typing import Any
 
 from lbsearch.errors import InputError
 from lbsearch.measurement.calibration import ROWS, TOLERANCE, Row
 from lbsearch.measurement.conclusion import conclude
 from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.measuring import run
+from lbsearch.measurement.measuring import Rung, run_together
 from lbsearch.measurement.options import Options
 from lbsearch.measurement.portfolio import Entry, check_fit, portfolio
 from lbsearch.measurement.result import Interval
-from lbsearch.measurement.workers import Tasks, open_tasks, worker_count
+from lbsearch.measurement.workers import open_tasks, worker_count
 from lbsearch.plugin.formulation import CHOICES, Formulation
 from lbsearch.plugin.registry import PluginFiles, Registry
 from lbsearch.report.progress import shown
@@ -45,24 +46,27 @@ def calibrate(
     own = None if learner is None else portfolio(registry, [learner])[0]
     if own:
         rows = _fitting(rows, own, registry, everything=full or bool(only))
-    found, runs = [], {}
+    entries = {repr(row): (row, own or portfolio(registry, [row.learner])[0]) for row in rows}
+    planned, measured = {}, {}
+    for key, (row, entry) in entries.items():
+        try:
+            planned[key] = _experiments(row, entry.learner, seed, full, registry)
+        except InputError as error:
+            measured[key] = Interval(), str(error)
     with open_tasks(workers) as tasks, shown(progress) as report:
-        for done, row in enumerate(rows):
-            report("calibrating", done, len(rows), row.name)
-            chosen = own or portfolio(registry, [row.learner])[0]
-            if repr(row) not in runs:
-                runs[repr(row)] = _measure(row, chosen.learner, seed, full, registry, tasks)
-            exponent, remark = runs[repr(row)]
-            if exponent.estimate is not None:
-                exponent = Interval(**{key: value + row.shift for key, value in exponent})
-            added = None if exponent.estimate is None else exponent.estimate - row.expected
-            verdict = {"ok": added is not None and abs(added) <= TOLERANCE, "added": added, "remark": remark}
-            about = {"family": row.family, "learner": chosen.label}
-            found.append(
-                {"name": row.name, "expected": row.expected} | exponent.model_dump() | verdict | about
-            )
-        report("calibrating", len(rows), len(rows), "")
-    return found
+        ladders = iter(run_together(list(chain(*planned.values())), tasks, report, "calibrating"))
+    for key, experiments in planned.items():
+        measured[key] = _exponent(experiments, list(islice(ladders, len(experiments))))
+    return [_line(row, entries[repr(row)][1].label, *measured[repr(row)]) for row in rows]
+
+
+def _line(row: Row, learner: str, exponent: Interval, remark: str) -> dict[str, Any]:
+    if exponent.estimate is not None:
+        exponent = Interval(**{key: value + row.shift for key, value in exponent})
+    added = None if exponent.estimate is None else exponent.estimate - row.expected
+    verdict = {"ok": added is not None and abs(added) <= TOLERANCE, "added": added, "remark": remark}
+    about = {"family": row.family, "learner": learner}
+    return {"name": row.name, "expected": row.expected} | exponent.model_dump() | verdict | about
 
 
 def _fitting(rows: list[Row], entry: Entry, registry: Registry, everything: bool) -> list[Row]:
@@ -79,27 +83,29 @@ def _fitting(rows: list[Row], entry: Entry, registry: Registry, everything: bool
     return fitting if everything else basic or fitting
 
 
-def _measure(
-    row: Row, learner: Any, seed: int | None, full: bool, registry: Registry, tasks: Tasks
-) -> tuple[Interval, str]:
-    """The exponent, on the horizons that the learner reaches, or why there is none."""
+def _experiments(
+    row: Row, learner: Any, seed: int | None, full: bool, registry: Registry
+) -> list[Experiment]:
+    """One for each gap that the row tries, on the horizons that the learner reaches."""
     horizons = [horizon for horizon in row.horizons if horizon <= learner.max_horizon]
     if len(horizons) < min(len(row.horizons), 3):
         horizons = [max(learner.max_horizon >> shift, 4) for shift in (4, 2, 0)][-len(row.horizons) :]
     given: dict[str, Any] = {"replicates": 256} | row.options
     given |= {"horizons": horizons, "learners": [learner], "seed": seed}
     given["replicates"] *= FULL if full else 1
-    try:
-        family = registry.family(row.family, row.parameters)
-        variants = [given | {"epsilon": epsilon} for epsilon in row.epsilons] or [given]
-        experiments = [Experiment.of(family, Options.checked(options), registry) for options in variants]
-        for experiment in experiments:
-            experiment.check()
-    except InputError as error:
-        return Interval(), str(error)
-    ladders = zip(*(run(experiment, tasks) for experiment in experiments), strict=True)
-    worst = [max(rungs, key=lambda rung: rung.readings[rung.best].complexity[0]) for rungs in ladders]
+    family = registry.family(row.family, row.parameters)
+    variants = [given | {"epsilon": epsilon} for epsilon in row.epsilons] or [given]
+    experiments = [Experiment.of(family, Options.checked(options), registry) for options in variants]
+    for experiment in experiments:
+        experiment.check()
+    return experiments
+
+
+def _exponent(experiments: list[Experiment], ladders: list[list[Rung]]) -> tuple[Interval, str]:
+    """That of the worst gap at each point, and a remark on it, or on why there is none."""
+    by_point = zip(*ladders, strict=True)
+    worst = [max(rungs, key=lambda rung: rung.readings[rung.best].complexity[0]) for rungs in by_point]
     result, ends = conclude(experiments[0], worst), [experiments[end].points for end in (0, -1)]
-    if row.epsilons and any(rung.point in points for rung in worst for points in ends):
+    if len(experiments) > 1 and any(rung.point in points for rung in worst for points in ends):
         return result.exponent, "the worst gap lies at an end of those tried, so a worse one may lie beyond"
     return result.exponent, result.statement if result.exponent.estimate is None else ""

@@ -1,7 +1,7 @@
 """Run an experiment: pick the best learner on seeds of its own, then measure every learner."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,7 @@ from lbsearch.limits import MAX_STEPS
 from lbsearch.measurement.audit import Facts
 from lbsearch.measurement.cohort import Reading, follow, race
 from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.portfolio import Entry
 from lbsearch.measurement.problem import Point, Problem
 from lbsearch.measurement.replicate import Seeds
 from lbsearch.measurement.workers import Progress, Tasks, silent
@@ -34,43 +35,58 @@ class Rung:
 def run(
     experiment: Experiment, tasks: Tasks, progress: Progress = silent, stage: str = "measuring"
 ) -> list[Rung]:
-    """A minimum over tied learners would bias N and spoil its interval: hence the separate seeds."""
-    rungs, contenders = [Rung(point) for point in experiment.points], experiment.contenders
-    picking = Seeds(
-        experiment.seed, (PICKING,), max(experiment.replicates // 2, min(experiment.replicates, 32))
-    )
-    seeds = Seeds(experiment.seed, (MEASURING,), experiment.replicates)
-    entries = {h: [e for e in experiment.entries if e.learner.max_horizon >= h] for h in experiment.horizons}
-    done, total = 0, sum(len(entries[rung.point.horizon]) for rung in rungs)
+    """One experiment's rungs."""
+    return run_together([experiment], tasks, progress, stage)[0]
 
-    def start(rung: Rung, labels: Collection[str], give_up: float = math.inf) -> None:
-        for entry in entries[rung.point.horizon]:
+
+def run_together(
+    experiments: Sequence[Experiment], tasks: Tasks, progress: Progress, stage: str
+) -> list[list[Rung]]:
+    """Each experiment's rungs. No worker waits for another experiment's longest task.
+
+    A minimum over tied learners would bias N and spoil its interval: hence the separate seeds for picking.
+    """
+    ladders = [[Rung(point) for point in experiment.points] for experiment in experiments]
+    pairs = [(one, rung) for one, rungs in zip(experiments, ladders, strict=True) for rung in reversed(rungs)]
+    done, total = 0, sum(len(_reaching(*pair)) for pair in pairs)
+
+    def start(experiment: Experiment, rung: Rung, labels: Collection[str], give_up: float) -> None:
+        seeds = Seeds(experiment.seed, (MEASURING,), experiment.replicates)
+        for entry in _reaching(experiment, rung):
             if entry.label in labels:
-                picked = entry.label == rung.best
-                tasks.add((rung, entry.label), _measure, rung.point, entry.learner, seeds, give_up, picked)
+                arguments = rung.point, entry.learner, seeds, give_up, entry.label == rung.best
+                tasks.add((experiment, rung, entry.label), _measure, *arguments)
 
-    def pick(rung: Rung, best: str) -> None:
+    def pick(experiment: Experiment, rung: Rung, best: str) -> None:
         rung.best = best
-        start(rung, [best, *(entry.label for entry in experiment.entries if not entry.contends)])
+        shown = [entry.label for entry in experiment.entries if not entry.contends]
+        start(experiment, rung, [best, *shown], math.inf)
 
     progress(stage, done, total, "")
-    for rung in reversed(rungs):  # the longest tasks first
-        if len(contenders) > 1:
-            tasks.add((rung, None), race, rung.point, contenders, picking)
+    for experiment, rung in pairs:  # of each experiment, the longest tasks first
+        if len(experiment.contenders) > 1:
+            count = max(experiment.replicates // 2, min(experiment.replicates, 32))
+            picking = Seeds(experiment.seed, (PICKING,), count)
+            tasks.add((experiment, rung, None), race, rung.point, experiment.contenders, picking)
         else:
-            pick(rung, next(iter(contenders)))
-    for (rung, label), found in tasks:
+            pick(experiment, rung, next(iter(experiment.contenders)))
+    for (experiment, rung, label), found in tasks:
         if label is None:
-            pick(rung, found[0])
+            pick(experiment, rung, found[0])
             continue
         rung.readings[label], facts, rung.instances = found
         rung.facts += facts
         progress(stage, done := done + 1, total, "")
         if label == rung.best:
-            start(rung, contenders.keys() - {label}, OUTRUN * rung.readings[label].complexity[0])
-    for rung in rungs:
-        rung.best = _overruled(rung, contenders)
-    return rungs
+            rivals = experiment.contenders.keys() - {label}
+            start(experiment, rung, rivals, OUTRUN * rung.readings[label].complexity[0])
+    for experiment, rung in pairs:
+        rung.best = _overruled(rung, experiment.contenders)
+    return ladders
+
+
+def _reaching(experiment: Experiment, rung: Rung) -> list[Entry]:
+    return [entry for entry in experiment.entries if entry.learner.max_horizon >= rung.point.horizon]
 
 
 def _overruled(rung: Rung, contenders: Collection[str]) -> str:
