@@ -75,13 +75,13 @@ def optimize(
         if not (path / folder.RESULT).exists():  # an earlier result keeps its own command
             exhibits.record_search(path, checked, *asked)
         report = stack.enter_context(shown(progress))
-        tasks = stack.enter_context(open_tasks(workers, patience, path / folder.TASKS, scheduler, report))
-        if not history:
-            last = [checked.informed.learner] if checked.informed else []
-            tasks.warm([*reversed(checked.search.contenders.values()), *last])  # trials begin at the front
-        if not confirm_only:
-            history = Search(checked, trials, tasks, report).run(deadline)
-        result = Result(**dict(confirm(checked, history, tasks, report)))
+        with open_tasks(workers, patience, path / folder.TASKS, scheduler, report) as tasks:
+            if not history:
+                last = [checked.informed.learner] if checked.informed else []
+                tasks.warm([*reversed(checked.search.contenders.values()), *last])  # trials go the other way
+            if not confirm_only:
+                history = Search(checked, trials, tasks, report).run(deadline)
+            result = Result(**dict(confirm(checked, history, tasks, report)))
         if deadline.reached:
             result = result.model_copy(update={"notes": [*result.notes, CUT_SHORT]})
         exhibits.record_winner(path, checked, *asked, history, result)
