@@ -16,7 +16,7 @@ FIRST_STUDY = Path(__file__).parents[3] / "studies" / "one_switch.toml"
 
 class Cost(NamedTuple):
     seconds: float  # by the wall clock
-    memory: int  # the most bytes resident at once, over the command and its workers
+    memory: int  # the most bytes resident at once in the command and its workers; shared pages count once
 
 
 def lbsearch(*arguments, cache=None):
@@ -28,7 +28,9 @@ def lbsearch(*arguments, cache=None):
         process = psutil.Popen(command, env=env, stdout=output, stderr=output)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-                memory = max(memory, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+                memory = max(
+                    memory, sum(p.memory_full_info().pss for p in [process, *process.children(True)])
+                )
                 process.wait(0.25)
         if process.wait():
             output.seek(0)
