@@ -51,6 +51,12 @@ def whole(name: str, value: object, low: int = 1, high: int = MAX_STEPS) -> int:
     return number
 
 
+def evenly(size: int, count: int) -> list[int]:
+    """At most `count` of 0..size-1, evenly spread, with the first and the last."""
+    count = min(count, size)
+    return [i * (size - 1) // max(count - 1, 1) for i in range(count)]
+
+
 def power_text(number: float) -> str:
     """2^20 for a large power of two, and plain digits for any other number."""
     if not float(number).is_integer():

@@ -3,7 +3,7 @@
 import numpy as np
 
 import lbsearch as lb
-from lbsearch.plugin.environment import Briefing
+from lbsearch.env.environment import Briefing
 
 
 def gaps(learner, mdp, budget, seed=0, epsilon=0.05, candidates=None):

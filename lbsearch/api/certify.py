@@ -1,6 +1,5 @@
 """`certify`."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -9,67 +8,65 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from lbsearch.api.resolve import resolve_family
-from lbsearch.certificates.certificate import REFERENCES, Certificate, Request
+from lbsearch.api.family_sources import resolve_family
+from lbsearch.api.keywords import FamilyLike, Number, Place, checks_keywords, given
+from lbsearch.certificates.certificate import REFERENCES, Certificate
+from lbsearch.config.notation import number
+from lbsearch.config.options import Options, Section, count
 from lbsearch.errors import InputError, NoCertificate, unknown
+from lbsearch.execution.tasks import open_tasks
 from lbsearch.limits import MAX_HORIZON, power_text, whole
 from lbsearch.measurement.certifying import certificate
-from lbsearch.measurement.notation import number
-from lbsearch.measurement.options import Options, Section, count
-from lbsearch.measurement.problem import Point, Problem
-from lbsearch.measurement.workers import open_tasks, patience_seconds, worker_count
+from lbsearch.measurement.instances import Point
+from lbsearch.measurement.ladder import Ladder
 from lbsearch.plugin import fields
-from lbsearch.plugin.formulation import Formulation
 from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.questions.access import ACCESSES, GENERATIVE, ONLINE
+from lbsearch.questions.criteria import Criterion, Pac
+from lbsearch.questions.discounted import Discounted
 
 MAX_INSTANCES = 2**12
 
 
-def _reference(given: Any) -> int | str:
-    if not isinstance(given := number(given), str):
-        return whole("reference", given, 0)
-    if given not in REFERENCES:
-        raise unknown("reference", given, REFERENCES)
-    return given
+def _reference(text: Any) -> int | str:
+    if not isinstance(chosen := number(text), str):
+        return whole("reference", chosen, 0)
+    if chosen not in REFERENCES:
+        raise unknown("reference", chosen, REFERENCES)
+    return chosen
 
 
 class Choices(Section):
     horizon: Annotated[int, count("horizon", high=MAX_HORIZON)] | None = None
-    setting: Literal["episodic", "discounted"] | None = None
+    setting: Any = None
     discount: Annotated[float, BeforeValidator(number), Field(ge=0, lt=1)] | None = None
-    access: Literal["online", "generative"] | None = None
+    access: str | None = None
     unit: Literal["episodes", "steps", "queries"] | None = None
     case: Literal["A", "B", "C"] | None = None
     cost: Literal["kl", "hellinger", "tv"] | None = None
     reference: Annotated[Any, BeforeValidator(_reference)] = None
     average: bool = False
     instances: Annotated[int, count("instances", 2, MAX_INSTANCES)] | None = None
-    effort: Annotated[float, Field(gt=0, allow_inf_nan=False)] = Request.effort
+    effort: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
-    def formulation(self, declared: Mapping[str, Any]) -> Formulation:
-        """The family's own setting and access stand where none is given."""
-        given = self.model_dump(include={"setting", "access", "unit"}, exclude_none=True) | {
-            "criterion": "pac"
-        }
-        if self.discount is not None:
-            given["setting"] = "discounted"
-        if self.unit == "queries":
-            given = {"access": "generative"} | given | {"unit": "steps"}
-        elif self.unit:
-            given = {"access": "online"} | given
-        asked = Formulation.of(given, declared)
-        if self.unit and (self.unit == "queries") != (asked.access == "generative"):
-            raise InputError(
-                f"unit is {self.unit!r}, which {asked.access} access does not count; leave it out"
-            )
-        return asked
+    def question(self) -> dict[str, Any]:
+        """As options. The family's own setting and access stand where none is given."""
+        chosen = self.given("setting", "access", "unit") | {"criterion": Pac.name}
+        if self.unit:
+            access = GENERATIVE if self.unit == "queries" else ONLINE
+            if self.access in ACCESSES.keys() - {access.name}:
+                raise InputError(
+                    f"unit is {self.unit!r}, which {self.access} access does not count; leave it out"
+                )
+            chosen = {"access": access.name} | chosen | ({} if access.plays else {"unit": "steps"})
+        return chosen if self.discount is None else chosen | {"setting": Discounted.name}
 
     def effective_horizon(self) -> int:
         if self.discount is None:
             if self.horizon is None:
                 raise InputError("horizon is missing; a certificate holds at one horizon, or one discount")
             return self.horizon
-        if self.horizon is not None or self.setting == "episodic":
+        if self.horizon is not None or self.setting not in (None, Discounted.name):
             raise InputError("discount sets the horizon and the setting; give it without them")
         # Near 1, the decimal that was typed and the double that holds it give different horizons.
         readings = [1 / (1 - Fraction(reading)) for reading in (repr(self.discount), self.discount)]
@@ -83,59 +80,70 @@ class Choices(Section):
         return horizon
 
 
+@checks_keywords
 def certify(
-    family: Any,
-    horizon: Any = None,
+    family: FamilyLike,
+    horizon: Number | None = None,
     *,
     parameters: Mapping[str, Any] | None = None,
-    epsilon: Any = None,
-    delta: Any = None,
+    epsilon: Number | None = None,
+    delta: Number | None = None,
+    setting: str | None = None,
+    discount: Number | None = None,
+    access: str | None = None,
+    unit: str | None = None,
+    case: str | None = None,
+    cost: str | None = None,
+    reference: int | str | None = None,
+    average: bool = False,
+    instances: Number | None = None,
+    effort: Number | None = None,
     plugins: PluginFiles = (),
-    out: str | os.PathLike | None = None,
     workers: int | None = None,
-    patience: float | str | None = None,
-    **choices: Any,
+    patience: Number | None = None,
+    out: Place | None = None,
 ) -> Certificate:
-    """A lower bound for every algorithm on a family's instances, or `NoCertificate` with the reason.
+    """A lower bound for every algorithm on a family's instances, or `lb.NoCertificate` with the reason.
 
-    `choices` are setting, discount, access, unit, case, cost, reference, average, instances and effort.
-    A third party's family runs in a worker, unless `workers` is 0.
+    Args:
+        family, parameters, epsilon, delta, setting, access: As for `measure`.
+        horizon, discount: Where the bound holds. Give one; a discount gamma means H = 1/(1 - gamma).
+        unit: What is counted: "episodes", "steps" or "queries".
+        case, cost: "A", "B" or "C", and "kl", "hellinger" or "tv". By default the best are taken.
+        reference: An instance's index, "offered", "commonest" or "mean".
+        average: Prefer a bound on average over the instances to a larger one for the worst.
+        instances, effort: The most instances to use, by default 512, and seconds of search, by default 20.
+        plugins, workers, patience: As for `measure`.
+        out: A file for the certificate, which `verify` checks.
+
+    Example:
+        found = lb.certify("waiting", 16, epsilon=0.04)
+        print(found.bound, found.unit)
     """
-    chosen = Choices.checked(choices | {"horizon": horizon})
-    horizon = chosen.effective_horizon()
+    chosen, registry = Choices.checked(given(locals(), Choices.model_fields)), Registry(plugins)
+    length = chosen.effective_horizon()
     if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
         raise InputError(f"out is {out}, but must be a file in a folder that exists")
-    family, inherited = resolve_family(family, Registry(plugins), parameters or ())
-    family = fields.with_values(family, parameters or {})
-    given = {key: value for key, value in (("epsilon", epsilon), ("delta", delta)) if value is not None}
-    options = Options.checked(
-        {"epsilon": family.epsilon, "max_episodes": family.max_episodes} | inherited | given
-    )
-    declared = options.formulation or family.formulation
-    point = Point(
-        family,
-        horizon,
-        options.epsilon.at(horizon),
-        options.delta,
-        options.max_episodes or Point.max_episodes,
-        formulation=chosen.formulation(declared),
-    )
-    passed = chosen.model_dump(include={"instances", "case", "cost", "reference", "average", "effort"})
+    options = Options.checked({"horizons": length, "epsilon": epsilon, "delta": delta} | chosen.question())
+    found_family, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
+    (point,) = Ladder.of(fields.with_values(found_family, parameters or {}), options, registry).points
+    request = chosen.given("case", "cost", "reference", "average", "effort")
     try:
-        with open_tasks(worker_count(workers), patience_seconds(patience)) as tasks:
-            found = tasks.call(_certificate, point, passed)
+        with open_tasks(workers, patience) as tasks:
+            found = tasks.call(_certificate, point, chosen.instances, request)
     except NoCertificate as error:
-        where = f"{fields.full_name(family)} at H = {power_text(horizon)}"
+        where = f"{fields.full_name(point.family)} at H = {power_text(length)}"
         raise NoCertificate(f"no bound is certified for {where}: {error}") from None
-    if (criterion := declared.get("criterion", "pac")) != "pac":
-        note = f"The family or study is measured by {criterion}, but a certificate bounds PAC learning only."
+    own = registry.build(Criterion, (options.formulation or point.family.formulation).get("criterion", Pac))
+    if own.grades_play:
+        note = f"The family or study is measured by {own.name}, but a certificate bounds PAC learning only."
         found = replace(found, notes=(*found.notes, note))
     if out is not None:
         found.save(out)
     return found
 
 
-def _certificate(point: Point, choices: Mapping[str, Any]) -> Certificate:
-    problem = Problem(point)
-    problem.check_reproducible()
-    return certificate(problem, **choices)
+def _certificate(point: Point, most: int | None, request: Mapping[str, Any]) -> Certificate:
+    instances = point.build()
+    instances.check_reproducible()
+    return certificate(instances, most, **request)

@@ -4,33 +4,37 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from lbsearch.api.resolve import resolve_family
+from lbsearch.api.family_sources import resolve_family
+from lbsearch.api.keywords import FamilyLike
+from lbsearch.config.notation import number, split
+from lbsearch.config.options import Options
+from lbsearch.config.values import as_list
+from lbsearch.constructions.fixed import Fixed
 from lbsearch.errors import InputError
+from lbsearch.execution.tasks import open_tasks
+from lbsearch.hardness.findings import Inspection
+from lbsearch.hardness.lookahead import checked_tolerance
+from lbsearch.hardness.survey import survey
 from lbsearch.limits import MAX_HORIZON, whole
-from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.hardness.findings import Inspection
-from lbsearch.measurement.hardness.lookahead import checked_tolerance
-from lbsearch.measurement.hardness.survey import survey
-from lbsearch.measurement.notation import number, split
-from lbsearch.measurement.options import Options, listed
-from lbsearch.measurement.problem import Point, Problem, offers_features
-from lbsearch.measurement.workers import open_tasks, patience_seconds, worker_count
+from lbsearch.measurement.audit import rules_for
+from lbsearch.measurement.instances import Instances, Point
+from lbsearch.measurement.ladder import Ladder
 from lbsearch.plugin import fields
-from lbsearch.plugin.base import Family, Transform
-from lbsearch.plugin.fixed import Fixed
+from lbsearch.plugin.family import Family
 from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.questions.setting import Setting
 
 MAX_CHOSEN_STEPS = 64
 
 
 def inspect(
-    family: Any,
+    family: FamilyLike,
     horizon: int | str | None = None,
     *,
     parameters: Mapping[str, Any] | None = None,
     instance: int | str = 0,
     epsilon: float | str | None = None,
-    setting: str | None = None,
+    setting: str | Setting | None = None,
     steps: Any = None,
     tolerance: float | str | None = None,
     export: str | os.PathLike | None = None,
@@ -45,46 +49,41 @@ def inspect(
     `export` also saves the instance to a file.
     A third party's family runs in a worker, unless `workers` is 0.
     """
-    registry = Registry(plugins)
-    family, inherited = resolve_family(family, registry, parameters or ())
-    family = fields.with_values(family, parameters or {})
-    length = whole("horizon", _own_horizon(family) if horizon is None else number(horizon), high=MAX_HORIZON)
-    asked = {
-        "horizons": [length],
-        "epsilon": inherited.get("epsilon") if epsilon is None else epsilon,
-        "formulation": inherited.get("formulation"),
-        "setting": setting,
-    }
-    options, chosen = Options.checked(asked), _steps(steps, length)
-    allowed = checked_tolerance(None if tolerance is None else number(tolerance))
-    with open_tasks(worker_count(workers), patience_seconds(patience)) as tasks:
-        tasks.call(offers_features, family)  # which `Experiment.of` asks in this process
-        experiment = Experiment.of(family, options, registry)
-        others = experiment.with_ladder(h for h in sorted(family.horizons)[:2] if h != length).points
-        return tasks.call(_inspect, experiment.points[0], number(instance), export, chosen, allowed, others)
+    registry, options = Registry(plugins), Options.checked({"epsilon": epsilon, "setting": setting})
+    found, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
+    found = fields.with_values(found, parameters or {})
+    length = whole("horizon", _own_horizon(found) if horizon is None else number(horizon), high=MAX_HORIZON)
+    ladder = Ladder.of(found, options.model_copy(update={"horizons": [length]}), registry)
+    others = ladder.with_ladder(h for h in sorted(found.horizons)[:2] if h != length).points
+    chosen = (
+        _steps(steps, length),
+        checked_tolerance(number(tolerance)),
+        others,
+        rules_for(ladder.question, registry),
+    )
+    with open_tasks(workers, patience) as tasks:
+        return tasks.call(_inspect, ladder.points[0], number(instance), export, *chosen)
 
 
 def _inspect(point: Point, instance: Any, export: str | os.PathLike | None, *choices: Any) -> Inspection:
-    problem = Problem(point)
-    problem.check_reproducible()
-    if (index := whole("instance", instance, 0, max(problem.size, 2**62))) >= problem.size:
-        raise InputError(f"instance is {index}, but must be one of 0..{problem.size - 1}")
+    instances = Instances(point)
+    instances.check_reproducible()
+    if (index := whole("instance", instance, 0, max(instances.size, 2**62))) >= instances.size:
+        raise InputError(f"instance is {index}, but must be one of 0..{instances.size - 1}")
     if export is not None:
-        problem.instance(index).save(export)
-    return survey(problem, index, *choices)
+        instances.instance(index).save(export)
+    return survey(instances, index, *choices)
 
 
 def _own_horizon(family: Family) -> int:
-    if isinstance(family, Transform):
-        _own_horizon(family.base)
-    if isinstance(family, Fixed) and not family.has_horizon:
-        raise InputError(f"{family.name} has no horizon of its own; give one with --horizon")
+    if isinstance(base := fields.layers(family)[0], Fixed) and not base.has_horizon:
+        raise InputError(f"{base.name} has no horizon of its own; give one with --horizon")
     return min(family.horizons)
 
 
-def _steps(given: Any, horizon: int) -> list[int]:
-    if given is None:
+def _steps(text: Any, horizon: int) -> list[int]:
+    if text is None:
         return sorted({min(horizon * quarter // 4, horizon - 1) for quarter in range(5)})
-    items = split(given) if isinstance(given, str) else listed(given)
+    items = split(text) if isinstance(text, str) else as_list(text)
     whole("the number of steps", len(items), high=MAX_CHOSEN_STEPS)
     return sorted({whole("a step", number(item), 0, horizon - 1) for item in items})

@@ -1,28 +1,27 @@
 """What `lbsearch list` shows."""
 
-import inspect
 from typing import Any
 
 from lbsearch.plugin import fields
+from lbsearch.plugin.hooks import HOOKS
 from lbsearch.plugin.parameters import range_of
 from lbsearch.plugin.registry import PluginFiles, Registry
 
-HEADINGS = {"family": "families", "transform": "transforms", "learner": "learners"}
-
 
 def catalogue(plugins: PluginFiles = ()) -> dict[str, list[Any]]:
-    """Every family, transform and learner with its fields, and the plugins that failed to load."""
+    """Every plugin with its fields, by kind, and the plugins that failed to load."""
     registry = Registry(plugins)
-    listed = {
-        heading: list(map(_entry, registry.classes[kind].values())) for kind, heading in HEADINGS.items()
+    kinds = {hook.removeprefix("lbsearch_"): registry.classes[kind].values() for kind, hook in HOOKS.items()}
+    return {
+        **{heading: list(map(_entry, own)) for heading, own in kinds.items()},
+        "problems": registry.problems,
     }
-    return {**listed, "problems": registry.problems}
 
 
 def _entry(plugin: type) -> dict[str, Any]:
     return {
         "name": fields.full_name(plugin),
-        "summary": " ".join((inspect.getdoc(plugin) or "").split("\n\n")[0].split()),
+        "summary": fields.summary(plugin),
         "parameters": {
             field.name: {
                 "default": fields.recorded(

@@ -6,15 +6,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from lbsearch.api.results import Result, Sweep, load
+from lbsearch.config.values import as_list
 from lbsearch.errors import InputError
-from lbsearch.measurement.options import listed
-from lbsearch.measurement.result import TrialSummary
+from lbsearch.measurement.schema import Provenance, TrialSummary
 from lbsearch.report import contents, page, tables
 from lbsearch.report.construction import Construction
 from lbsearch.report.contents import Stored
-from lbsearch.report.origin import Origin
-from lbsearch.search import folder
+from lbsearch.results import folder
+from lbsearch.results.result import Result, Sweep, load
 
 Place = str | os.PathLike
 
@@ -29,7 +28,7 @@ def write_report(
     The page is `out`, or else the study's report.html, or comparison.html here. `export` names a folder for
     PDF figures, a LaTeX table and CSV.
     """
-    paths = [Path(given).expanduser() for given in listed(folders)]
+    paths = [Path(given).expanduser() for given in as_list(folders)]
     if not paths:
         raise InputError("name at least one study's folder")
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
@@ -67,7 +66,7 @@ def _stored(home: Path, name: str, results: Sequence[Result], trials: Sequence[T
     built = folder.kept(home / folder.CONSTRUCTION, Construction)
     if not (built and results and built.parameters == results[0].parameters):
         built = None  # a study that was cut short between its last two files has another winner's
-    origin = folder.kept(home / folder.ORIGIN, Origin) or Origin()
+    origin = folder.kept(home / folder.ORIGIN, Provenance) or Provenance()
     return Stored(name, results, [*history, *trials[len(history) :]], origin, built)
 
 

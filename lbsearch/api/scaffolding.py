@@ -8,7 +8,8 @@ from pathlib import Path
 from string import Template
 
 from lbsearch.errors import InputError
-from lbsearch.plugin.registry import KINDS, Registry
+from lbsearch.plugin.hooks import HOOKS
+from lbsearch.plugin.registry import Registry
 
 FILES = {  # in skeleton/, and where each goes
     "pyproject.txt": "pyproject.toml",
@@ -30,7 +31,7 @@ def new_plugin(name: str, out: str | os.PathLike | None = None) -> Path:
     if home.exists() and (not home.is_dir() or any(home.iterdir())):
         raise InputError(f"{home} already exists, and is no empty folder; choose another name or --out")
     registry = Registry()
-    taken = any(registry.has(kind, slug) for kind in KINDS) or registry.has("learner", f"{slug}-learner")
+    taken = any(registry.has(kind, slug) for kind in HOOKS) or registry.has("learner", f"{slug}-learner")
     if taken or registry.offered_by(slug) is not None or registry.offered_by(module) is not None:
         raise InputError(f"an installed plugin already uses the name {slug!r}; choose another")
     words = {

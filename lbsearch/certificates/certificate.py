@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from lbsearch.certificates import statement
+from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.certificates.information import COSTS
 from lbsearch.certificates.models import Models, align
 from lbsearch.certificates.planning import Effort
 from lbsearch.certificates.prover import CASES, Proof, Prover, Reference
 from lbsearch.errors import InputError, NoCertificate
+from lbsearch.limits import evenly
 from lbsearch.mdp.arrays import Floats
 from lbsearch.mdp.model import MDP
 
@@ -30,7 +32,7 @@ class Request:
     epsilon: float
     delta: float = 0.1
     unit: str = "episodes"  # or "steps", or "queries" to a generative model
-    discounted: bool = False
+    setting: str = "episodic"  # a key of DISCOUNTED
     case: str | None = None
     cost: str | None = None
     reference: Reference | None = None  # an instance's index, or one of REFERENCES
@@ -110,7 +112,7 @@ def prove(
     if len(instances) < 2:
         raise NoCertificate("there is only one instance, and a learner may know its optimal policy")
     indices = list(instances)
-    aligned = align([*instances.values(), *([offered] if offered else [])], request.discounted)
+    aligned = align([*instances.values(), *([offered] if offered else [])], DISCOUNTED[request.setting])
     models = aligned.first(len(indices))
     references = _references(models, aligned.chance[-1] if offered else None, request.reference, indices)
     if request.case == "A" and not any(isinstance(reference, int) for reference in references):
@@ -129,9 +131,8 @@ def prove(
     )
     complete = len(indices) == size
     proof = prover.proofs(average_first=request.average and complete)[0]
-    return Certificate(
-        {"format": FORMAT, **labels, "size": size} | _document(prover, proof, indices, complete)
-    )
+    head = {"format": FORMAT, **labels, "size": size, "setting": request.setting}
+    return Certificate(head | _document(prover, proof, indices, complete))
 
 
 def _references(
@@ -152,12 +153,6 @@ def _references(
     return references
 
 
-def evenly(size: int, count: int) -> list[int]:
-    """At most `count` of 0..size-1, evenly spread, with the first and the last."""
-    count = min(count, size)
-    return [i * (size - 1) // max(count - 1, 1) for i in range(count)]
-
-
 def _document(prover: Prover, proof: Proof, indices: Sequence[int], complete: bool) -> dict[str, Any]:
     models, reference = prover.models, prover.references[proof.reference]
     listed, separation = prover.separation(proof)
@@ -167,7 +162,6 @@ def _document(prover: Prover, proof: Proof, indices: Sequence[int], complete: bo
         return [[cell, models.law(chance, cell)] for cell in cells]
 
     return {
-        "setting": "discounted" if models.discounted else "episodic",
         "horizon": models.horizon,
         "epsilon": prover.epsilon,
         "delta": prover.delta,

@@ -22,6 +22,7 @@ from math import floor, inf, lcm
 from pathlib import Path
 from typing import Any
 
+DISCOUNTED = {"episodic": False, "discounted": True}  # the settings that are checked
 ONE = 2**256  # values are whole multiples of 1/ONE
 DIGITS, ROUNDED = Context(prec=80), Fraction(1, 10**70)  # ln and sqrt are correct to within ROUNDED
 MAX_WORK = 10**8  # products in one planning problem: about a minute
@@ -178,7 +179,7 @@ class Claim:
         self.states, self.actions = whole(file["states"], 1), whole(file["actions"], 1)
         self.lengths = [1, *(whole(length, 1) for length in file["phases"])]
         require(whole(file["horizon"], 1) == sum(file["phases"]), "the phases do not add up to the horizon")
-        self.discounted = {"episodic": False, "discounted": True}[file["setting"]]
+        self.discounted = DISCOUNTED[file["setting"]]
         require(not self.discounted or len(file["phases"]) == 1, "a discounted model has one phase")
         self.epsilon, self.delta = max(readings(file["epsilon"])), max(readings(file["delta"]))
         require(self.epsilon > 0 and 0 < self.delta < 1, "epsilon or delta is out of range")

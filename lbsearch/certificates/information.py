@@ -76,7 +76,7 @@ def reachable(models: Models, chance: Floats) -> NDArray[np.bool_]:
     return np.repeat(seen.ravel(), models.actions)
 
 
-class Experiment:
+class Divergences:
     """What one query, or one episode, on a reference model can tell it from the instances."""
 
     def __init__(self, models: Models, reference: Floats, cost: str, queries: bool):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lbsearch.certificates.information import COSTS, Experiment, needed
+from lbsearch.certificates.information import COSTS, Divergences, needed
 from lbsearch.certificates.models import Models
 from lbsearch.certificates.planning import Effort
 from lbsearch.certificates.separation import Joint, Separator
@@ -119,13 +119,13 @@ class Prover:
                 members.append(j)
         return tuple(sorted(members))
 
-    def _experiments(self) -> Iterator[tuple[Reference, Experiment]]:
+    def _experiments(self) -> Iterator[tuple[Reference, Divergences]]:
         for position, reference in enumerate(self.references):
             if position == 0 or self.effort.allows(layers=1 + self.count // 2, times=len(self.costs)):
                 yield from ((reference, self._experiment(reference, cost)) for cost in self.costs)
 
-    def _experiment(self, reference: Reference, cost: str) -> Experiment:
-        return Experiment(self.models, self.references[reference], cost, self.unit == "queries")
+    def _experiment(self, reference: Reference, cost: str) -> Divergences:
+        return Divergences(self.models, self.references[reference], cost, self.unit == "queries")
 
     def _averages(self, groups: list[Group]) -> Iterator[Proof]:
         for reference, experiment in self._experiments() if groups else ():
@@ -164,7 +164,7 @@ class Prover:
         return self._best(proof.reference, experiment, group, weights)
 
     def _best(
-        self, reference: Reference, experiment: Experiment, group: Group, choices: Iterable[Floats]
+        self, reference: Reference, experiment: Divergences, group: Group, choices: Iterable[Floats]
     ) -> list[Proof]:
         """The proof with the best of these weights, or none."""
         proofs = []
@@ -181,7 +181,7 @@ class Prover:
         proof, required = max(proofs, key=lambda pair: pair[0].bound)
         return self._along(proof, experiment, required) if self.trajectory else [proof]
 
-    def _along(self, proof: Proof, experiment: Experiment, required: float) -> list[Proof]:
+    def _along(self, proof: Proof, experiment: Divergences, required: float) -> list[Proof]:
         """The first length of one trajectory that is not shown to be too short, to within 0.1%."""
         lengths = np.unique(np.geomspace(1, MAX_HORIZON, 2**15).astype(np.int64)).tolist()
         information = partial(experiment.along, proof.weights)

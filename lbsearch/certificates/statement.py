@@ -12,6 +12,7 @@ from decimal import ROUND_FLOOR, Context
 from typing import Any
 
 from lbsearch import tex
+from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.limits import MAX_STEPS, amount, power_text
 
 QUESTION = ("setting", "horizon", "states", "actions", "epsilon", "delta", "unit")
@@ -66,7 +67,7 @@ def summary(file: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]
     """The claim without its models and proofs. It names only those labels that are `known` to be true."""
     unit = file["unit"]
     bound, episodes = file[unit], file.get("episodes")
-    if (file["setting"], unit) == ("episodic", "steps"):
+    if unit == "steps" and not DISCOUNTED[file["setting"]]:
         episodes = divided_down(bound, file["horizon"])
     claim = {key: known[key] for key in LABELS if key in known} | {key: file[key] for key in (*CLAIM, unit)}
     if claim["scope"] == "average" and "size" not in claim:
@@ -87,7 +88,7 @@ def text(claim: Mapping[str, Any]) -> str:
         correct = f"on {reference} and on {others}"
     else:
         correct = f"on each of {listed}" if claim["scope"] == "worst case" else f"on average over {whole}"
-    setting = " = 1/(1 - discount)" if claim["setting"] == "discounted" else ""
+    setting = " = 1/(1 - discount)" if DISCOUNTED[claim["setting"]] else ""
     epsilon, delta = exact(claim["epsilon"]), exact(claim["delta"])
     lines = [
         f"{subject} at H = {exact(claim['horizon'])}{setting}",
@@ -123,7 +124,7 @@ def latex(claim: Mapping[str, Any], good: int) -> str:
     count, horizon = claim["alternatives"], _math(exact(claim["horizon"]))
     models = "$M_1$" if count == 1 else rf"$M_1, \dots, M_{{{count}}}$"
     listed = "the instances" if count == claim["size"] else f"{count} of the {claim['size']} instances"
-    if claim["setting"] == "discounted":
+    if DISCOUNTED[claim["setting"]]:
         setting = rf"discount $\gamma = 1 - 1/{horizon}$"
     else:
         setting = f"horizon $H = {horizon}$"
@@ -139,7 +140,7 @@ def latex(claim: Mapping[str, Any], good: int) -> str:
     epsilon, delta = _math(exact(claim["epsilon"])), _math(exact(claim["delta"]))
     stopping = (
         f"If it chooses when to stop, the expected number that it uses on $M_0$ is at least ${bound}$."
-        if claim["setting"] == "episodic" or claim["unit"] != "steps"
+        if not DISCOUNTED[claim["setting"]] or claim["unit"] != "steps"
         else ""
     )
     listed, family, reference = (
@@ -185,7 +186,7 @@ def _reference(claim: Mapping[str, Any]) -> str:
 def _unit(claim: Mapping[str, Any]) -> str:
     if claim["unit"] == "queries":
         return "queries to a generative model"
-    if claim["setting"] == "discounted":
+    if DISCOUNTED[claim["setting"]]:
         return "steps of one trajectory"
     return "steps of whole episodes" if claim["unit"] == "steps" else "episodes"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lbsearch.certificates.information import Experiment
+from lbsearch.certificates.information import Divergences
 from lbsearch.certificates.planning import Effort
 from lbsearch.mdp.arrays import Floats
 
@@ -32,7 +32,7 @@ def guesses(alone: Floats, members: list[int]) -> Iterator[Floats]:
 
 
 def optimised(
-    experiment: Experiment, members: list[int], caps: list[float], effort: Effort
+    experiment: Divergences, members: list[int], caps: list[float], effort: Effort
 ) -> Iterator[Floats]:
     """For each cap, the weights below it that leave the least information, by cutting planes.
 

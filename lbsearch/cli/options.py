@@ -19,9 +19,14 @@ patience = click.option(
 )
 
 
+def typed(given: dict[str, Any]) -> dict[str, Any]:
+    """Without the repeatable options that were left out, so that a study's own values stand."""
+    return {key: value for key, value in given.items() if value != ()}
+
+
 def parameters(given: Iterable[str], sweeps: bool = False) -> dict[str, Any]:
     """The values of --set. Several, between commas, become a list if the command sweeps."""
-    from lbsearch.measurement import notation
+    from lbsearch.config import notation
 
     found = {}
     for name, text in map(notation.assignment, given):

@@ -3,8 +3,10 @@
 import numpy as np
 
 from lbsearch.engine.simulation import Outcomes
+from lbsearch.env.arena import Tally
 from lbsearch.mdp.arrays import Floats
-from lbsearch.plugin.arena import Tally
+
+__all__ = ["Regression", "g_optimal_design", "tally_outcomes"]
 
 DESIGN_SLACK = 1.25  # over the least possible largest variance
 

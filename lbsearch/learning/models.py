@@ -12,8 +12,8 @@ import numpy as np
 
 from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.draws import Stream, gamma, uniform
+from lbsearch.env.arena import Tally
 from lbsearch.mdp.arrays import Table
-from lbsearch.plugin.arena import Tally
 
 MAX_VARIANTS = 4
 

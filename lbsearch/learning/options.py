@@ -1,7 +1,7 @@
 """A check on a learner's options."""
 
+from lbsearch.env.learner import Learner
 from lbsearch.errors import InputError
-from lbsearch.plugin.base import Learner
 
 
 def refuse_unused(learner: Learner, option: str, when: str) -> None:

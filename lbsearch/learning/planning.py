@@ -4,10 +4,10 @@ import math
 
 from lbsearch.engine.compiling import kernel
 from lbsearch.engine.induction import induct
+from lbsearch.env.arena import Arena, spent, tally
 from lbsearch.learning.models import empirical_model
 from lbsearch.learning.policies import new_plan
 from lbsearch.mdp.arrays import Plan, Table
-from lbsearch.plugin.arena import Arena, spent, tally
 
 
 @kernel
@@ -41,6 +41,4 @@ def batch_size(arena: Arena, until: int, pace: float) -> int:
     """
     plans = pace * (6 + arena.ends.size * arena.states * arena.actions / 4)
     left = until - spent(arena)
-    return -(
-        -left // max(round(left / (1 + spent(arena) / plans)), 1)
-    )  # even batches, with no stub at the end
+    return -(-left // max(round(left / (1 + spent(arena) / plans)), 1))  # even batches, with no stub

@@ -4,8 +4,8 @@ import numpy as np
 
 from lbsearch.engine.compiling import kernel
 from lbsearch.engine.draws import Stream, integer, uniform
+from lbsearch.env.arena import Arena
 from lbsearch.mdp.arrays import Ints, Plan
-from lbsearch.plugin.arena import Arena
 
 
 @kernel

@@ -39,9 +39,33 @@ class Plan(NamedTuple):
     weights: Floats  # (segments, states, actions)
 
 
+class Entries(NamedTuple):
+    """Parallel arrays with one entry for each outcome, sorted by phase, state and action."""
+
+    phase: Ints
+    state: Ints
+    action: Ints
+    probability: Floats
+    next_state: Ints
+    reward: Floats
+
+    @classmethod
+    def of(cls, table: Table) -> "Entries":
+        row, action = np.divmod(outcome_cells(table), table.actions)
+        phase, state = np.divmod(row, table.states)
+        return cls(
+            phase, state, action, table.probability.copy(), table.next_state.copy(), table.reward.copy()
+        )
+
+
 def outcome_cells(table: Table) -> Ints:
     """The cell that owns each outcome."""
     return np.repeat(np.arange(table.mean_reward.size), np.diff(table.offsets))
+
+
+def move_marks(table: Table) -> Floats:
+    """(cells,): numbers that almost surely differ where the distributions of the next state do."""
+    return np.add.reduceat(table.probability * np.sin(table.next_state + 1.0), table.offsets[:-1])
 
 
 def numbers(name: str, values: ArrayLike) -> Floats:

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 
 from lbsearch.errors import InputError
 from lbsearch.limits import MAX_HORIZON, whole
-from lbsearch.mdp.arrays import Flags, Floats, Ints, Table, dense_sum, merge_repeats, numbers, outcome_cells
+from lbsearch.mdp.arrays import Entries, Flags, Floats, Ints, Table, dense_sum, merge_repeats, numbers
 from lbsearch.mdp.building import Frame, build, checked_entries, flatten, phase_ends, start_law, take_cells
+from lbsearch.mdp.saving import write_npz
 
 if TYPE_CHECKING:
     import gymnasium
@@ -173,9 +174,18 @@ class MDP:
 
     def entries(self) -> tuple[Ints, Ints, Floats, Ints, Floats]:
         """The arrays (state, action, probability, next_state, reward) that `from_entries` takes."""
-        table = self._stationary()
-        state, action = np.divmod(outcome_cells(table), self.actions)
-        return state, action, table.probability.copy(), table.next_state.copy(), table.reward.copy()
+        return Entries.of(self._stationary())[1:]
+
+    def all_entries(self) -> Entries:
+        """Those of all the phases, each with its `phase`."""
+        return Entries.of(self.table)
+
+    def scaled(self, factor: float) -> MDP:
+        """The same MDP with every reward multiplied by `factor`."""
+        reward, mean = (factor * column for column in (self.table.reward, self.table.mean_reward))
+        if not np.isfinite(reward).all():
+            raise InputError(f"factor is {factor}, but must leave the rewards finite")
+        return MDP.from_table(self.table._replace(reward=reward, mean_reward=mean), self.lacking)
 
     def phase(self, index: int) -> MDP:
         """One phase, as a stationary MDP of that phase's length."""
@@ -205,9 +215,7 @@ class MDP:
 
     def save(self, path: str | os.PathLike) -> None:
         """Write an `.npz` file from which `lb.read` gets this MDP back."""
-        from lbsearch.mdp.npz import write_npz
-
-        write_npz(self, path)
+        write_npz(self.table, self.lacking, path)
 
     def to_gymnasium(self, *, observe_step: bool = False) -> gymnasium.Env:
         """This MDP as a Gymnasium environment. A stationary one has the toy-text table `P`.
@@ -216,7 +224,7 @@ class MDP:
         """
         from lbsearch.mdp.table_env import TableEnv
 
-        return TableEnv(self, observe_step)
+        return TableEnv(self.table, self.lacking, observe_step)
 
     def __repr__(self) -> str:
         shape = f"states={self.states}, actions={self.actions}"

@@ -1,11 +1,10 @@
-"""The `.npz` layouts: dense, sparse, BRIDGE's and pymdptoolbox's."""
+"""Read the `.npz` layouts: dense, sparse, BRIDGE's and pymdptoolbox's."""
 
 import math
 import os
 import zipfile
 import zlib
 from tokenize import TokenError
-from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -13,19 +12,17 @@ from numpy.typing import NDArray
 
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_ACTIONS, MAX_FILE_ENTRIES, MAX_STATES, power_text, whole
-from lbsearch.mdp.arrays import dense_sum, outcome_cells
 from lbsearch.mdp.endings import with_sink
 from lbsearch.mdp.model import MDP
+from lbsearch.mdp.saving import COLUMNS
 from lbsearch.mdp.source import FORMATS, SETTINGS, Source, meanings
 
-COLUMNS = ("state", "action", "probability", "next_state", "reward")
 REQUIRED = (("transitions", "rewards"), ("P", "R"), (*COLUMNS, "shape"))
 AXES = {
     "transitions": (("states", MAX_STATES), ("actions", MAX_ACTIONS)),
     "P": (("actions", MAX_ACTIONS), ("states", MAX_STATES)),
     "horizon": (("phases", 2**20),),
 }
-DENSE_FILE_ENTRIES = 2**20  # a larger MDP is written in the sparse layout
 
 Arrays = dict[str, NDArray]
 
@@ -40,16 +37,6 @@ def read_npz(path: str | os.PathLike) -> Source:
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, TokenError) as error:
         raise InputError(f"it is not an .npz file as numpy.savez writes, or is damaged: {error}") from None
     return Source(_build(arrays), "horizon" in arrays, arrays.get("discount", 1.0))
-
-
-def write_npz(mdp: MDP, path: str | os.PathLike) -> None:
-    """Write the dense layout if it is small and loses nothing, and otherwise the sparse one."""
-    arrays: dict[str, Any] = _dense_layout(mdp) or _sparse_layout(mdp)
-    try:
-        with open(path, "wb") as file:  # given a name, numpy would add a suffix
-            np.savez_compressed(file, start=mdp.start, **arrays)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _load(archive: zipfile.ZipFile) -> Arrays:
@@ -140,26 +127,3 @@ def _from_bridge(transitions: NDArray, rewards: NDArray, horizon: int, start: ND
         state, action, 1, next_state, rewards, shape=(state.size, action.size), horizon=horizon, start=start
     )
     return with_sink(mdp, ending.ravel()) if ending.any() else mdp
-
-
-def _dense_layout(mdp: MDP) -> dict[str, Any] | None:
-    shape = (mdp.states, mdp.actions, mdp.states)
-    if len(mdp.phases) > 1 or mdp.lacking is not None or math.prod(shape) > DENSE_FILE_ENTRIES:
-        return None
-    state, action, _, next_state, reward = mdp.entries()
-    rewards = reward[mdp.table.offsets[:-1]].reshape(shape[:2])
-    if (rewards[state, action] != reward).any():
-        rewards = dense_sum("rewards", shape, (state, action, next_state), reward)
-    transitions = mdp.transitions
-    if np.count_nonzero(transitions) < reward.size:  # some transition has more than one reward
-        return None
-    return {"transitions": transitions, "rewards": rewards, "horizon": mdp.horizon}
-
-
-def _sparse_layout(mdp: MDP) -> dict[str, Any]:
-    table, phases = mdp.table, mdp.phases
-    phase, state, action = np.unravel_index(outcome_cells(table), (len(phases), mdp.states, mdp.actions))
-    kept = mdp.available[phase, state, action]
-    columns = (column[kept] for column in (state, action, table.probability, table.next_state, table.reward))
-    time = {"horizon": phases, "phase": phase[kept]} if len(phases) > 1 else {"horizon": mdp.horizon}
-    return {**dict(zip(COLUMNS, columns, strict=True)), "shape": (mdp.states, mdp.actions), **time}

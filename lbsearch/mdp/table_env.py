@@ -3,39 +3,35 @@
 from functools import cached_property, partial
 
 from lbsearch.limits import whole
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp.arrays import Entries, Flags, Floats, Table
 from lbsearch.mdp.episodic_env import EpisodicEnv, gymnasium
-from lbsearch.mdp.model import MDP
 
 
 class TableEnv(EpisodicEnv):
     """An MDP as an environment. Only the horizon ends an episode."""
 
-    def __init__(self, mdp: MDP, observe_step: bool = False):
-        super().__init__(
-            mdp.states, mdp.actions, mdp.horizon, self._draw_start, self._draw_outcome, observe_step
-        )
-        self.mdp, self.initial_state_distrib, self.s = mdp, mdp.start, 0
-        self.spec = gymnasium.envs.registration.EnvSpec(
-            "lbsearch/MDP-v0", partial(TableEnv, mdp, observe_step), max_episode_steps=mdp.horizon
-        )
+    def __init__(self, table: Table, lacking: Flags | None, observe_step: bool = False):
+        horizon, again = int(table.ends[-1]), partial(TableEnv, table, lacking, observe_step)
+        super().__init__(*table[:2], horizon, self._draw_start, self._draw_outcome, observe_step)
+        self.table, self.lacking, self.initial_state_distrib, self.s = table, lacking, table.start.copy(), 0
+        self.spec = gymnasium.envs.registration.EnvSpec("lbsearch/MDP-v0", again, max_episode_steps=horizon)
 
     @cached_property
     def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         """The table. A stage-dependent MDP has one for each phase."""
-        if len(self.mdp.phases) > 1:
+        if self.table.ends.size > 1:
             raise AttributeError("each phase has its own P: use mdp.phase(index).to_gymnasium().P")
-        table: dict = {s: {a: [] for a in range(self.mdp.actions)} for s in range(self.mdp.states)}
-        for s, a, *outcome in zip(*(column.tolist() for column in self.mdp.entries()), strict=True):
+        table: dict = {s: {a: [] for a in range(self.table.actions)} for s in range(self.table.states)}
+        for s, a, *outcome in zip(*(column.tolist() for column in Entries.of(self.table)[1:]), strict=True):
             table[s][a].append((*outcome, False))
         return table
 
     def _draw_start(self) -> int:
-        self.s = self._draw(self.mdp.table.start)
+        self.s = self._draw(self.table.start)
         return self.s
 
     def _draw_outcome(self, action: int) -> tuple[int, float]:
-        table, action = self.mdp.table, whole("action", action, 0, self.mdp.actions - 1)
+        table, action = self.table, whole("action", action, 0, self.table.actions - 1)
         phase = table.ends.searchsorted(self._step, "right")
         cell = (phase * table.states + self.s) * table.actions + action
         first, last = table.offsets[cell : cell + 2]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from lbsearch.certificates.statement import short_bound
 from lbsearch.limits import power_text
-from lbsearch.measurement.audit import Facts, growing_breaches
+from lbsearch.measurement.audit import growing_breaches
+from lbsearch.measurement.curve import Curve
 from lbsearch.measurement.growth import Growth, slope_of
-from lbsearch.measurement.ladder import Ladder
-from lbsearch.measurement.result import Owner
-from lbsearch.plugin.formulation import Formulation
+from lbsearch.measurement.schema import Owner
+from lbsearch.questions.audit_stats import AuditStats
+from lbsearch.questions.question import Question
 
 SHARE = 0.5  # of N's slope, which a certified bound must have to grow too
 SLOWER = 0.8  # of N's slope, which a learner must surely stay below to be slower
@@ -21,16 +22,16 @@ class Attribution(NamedTuple):
     notes: list[str]
 
 
-def attribute(ladder: Ladder, bounds: Sequence[float | None]) -> Attribution:
+def attribute(curve: Curve, bounds: Sequence[float | None]) -> Attribution:
     """For a ladder that rises at the top. `bounds` are certified ones, by rung."""
-    growth, asked = ladder.growth(), ladder.experiment.formulation
-    part, facts = _top(growth), [rung.facts for rung in ladder.rungs]
-    breaches = growing_breaches(facts, part, asked)
+    growth, question = curve.growth(), curve.experiment.question
+    part, stats = _top(growth), [result.stats for result in curve.results]
+    breaches = growing_breaches(stats, part, curve.experiment.rules)
     # The candidates come with the replicate's labels. Those are worth a constant only while the rules hold.
-    dear = len({(one.states, one.actions) for one in facts}) > 1 or bool(breaches.keys() - {"stationary"})
+    dear = len({(one.states, one.actions) for one in stats}) > 1 or bool(breaches.keys() - {"stationary"})
     reasons, notes = [], []
-    for entry in ladder.experiment.entries:
-        if entry.contends or (slope := _slower(ladder.growth(entry.label), growth, part)) is None:
+    for entry in curve.experiment.entries:
+        if entry.contends or (slope := _slower(curve.growth(entry.label), growth, part)) is None:
             continue
         slower = f"{entry.label} grows more slowly, with slope {slope:z.2f}"
         if entry.role == "informed" and dear:
@@ -40,13 +41,15 @@ def attribute(ladder: Ladder, bounds: Sequence[float | None]) -> Attribution:
             )
         else:
             reasons.append(slower)
-    if asked.axis == "horizon":  # along the others growth is expected, under the rules too
-        if asked.unit == "steps" and asked.criterion != "regret":
-            notes.append(f"Counting {asked.quantity_unit} adds 1 to the exponent of a count in batches of H.")
+    if question.axis == "horizon":  # along the others growth is expected, under the rules too
+        if question.unit == "steps" and not question.criterion.at_budget:
+            notes.append(
+                f"Counting {question.quantity_unit} adds 1 to the exponent of a count in batches of H."
+            )
         if breaches:
             notes.append(f"The likely source of the growth: {'; '.join(breaches.values())}.")
-    proved = _proved(growth, part, bounds, asked.axis_label)
-    reasons += _known_to_be_slower(growth, part, facts, asked, bounded_counts=not proved)
+    proved = _proved(growth, part, bounds, question.axis_label)
+    reasons += _known_to_be_slower(growth, part, stats, question, bounded_counts=not proved)
     if proved and reasons:
         sentence = (
             f"The growth is partly the family's, since {proved}, and partly the learners', since "
@@ -57,17 +60,16 @@ def attribute(ladder: Ladder, bounds: Sequence[float | None]) -> Attribution:
         return Attribution("family", f"The growth is the family's: {proved}.", notes)
     if reasons:
         return Attribution("learners", f"The growth is the learners': {reasons[0]}.", notes)
-    return Attribution(
-        "unknown", "It is not known whose growth this is: no bound or learner here settles that.", notes
-    )
+    sentence = "It is not known whose growth this is: no bound or learner here settles that."
+    return Attribution("unknown", sentence, notes)
 
 
 def _top(growth: Growth) -> slice:
     """The upper half. A fit overstates a rise from a lower limit, so it begins at a rung that is known."""
-    known = [rung for rung, reading in enumerate(growth.readings[:-1]) if not reading.limit]
-    if growth.readings[-1].limit:
+    known = [rung for rung, estimate in enumerate(growth.estimates[:-1]) if not estimate.limit]
+    if growth.estimates[-1].limit:
         return slice(next((rung for rung in known if rung >= growth.upper.start), known[-1]), None)
-    limits = [rung for rung, reading in enumerate(growth.readings) if reading.limit]
+    limits = [rung for rung, estimate in enumerate(growth.estimates) if estimate.limit]
     return slice(max(growth.upper.start, max(limits, default=-1) + 1), None)
 
 
@@ -91,40 +93,26 @@ def _slower(shown: Growth, best: Growth, part: slice) -> float | None:
 
 
 def _known_to_be_slower(
-    growth: Growth, part: slice, facts: Sequence[Facts], asked: Formulation, bounded_counts: bool
+    growth: Growth, part: slice, stats: Sequence[AuditStats], question: Question, bounded_counts: bool
 ) -> list[str]:
-    """The published episodic upper bounds, for rewards that are not negative.
+    """The setting's published upper bounds, for rewards that are not negative.
 
     A bound that is only constant in H says nothing where a certified one rises, so it need not count.
     """
-    regret = asked.criterion == "regret"
-    other_question = asked.axis != "horizon" or asked.continuing or (regret and asked.unit == "steps")
-    if other_question or any(one.smallest_reward < 0 for one in facts):
+    criterion, in_steps = question.criterion, question.unit == "steps"
+    bound = question.setting.upper_bounds.get(criterion.name)
+    other_question = question.axis != "horizon" or (criterion.at_budget and in_steps)
+    if not bound or other_question or any(one.smallest_reward < 0 for one in stats):
         return []
-    staged, top = any(one.phases > 1 for one in facts), facts[part]
-    terms = [_terms(one, staged, regret) for one in top]
-    slope = max(slope_of(growth.axis[part], term) for term in zip(*terms, strict=True)) + (
-        asked.unit == "steps"
-    )
+    staged, top, terms = any(one.phases > 1 for one in stats), stats[part], []
+    for one in top:
+        cells = one.states * one.actions * (one.horizon if staged else 1)
+        terms.append(bound.terms(cells, one.states, max(one.largest_total, 1), one.epsilon))
+    slope = max(slope_of(growth.axis[part], term) for term in zip(*terms, strict=True)) + in_steps
     if abs(slope) < 1e-9 and len({(one.states, one.actions) for one in top}) == 1:
-        source = "Zhang, Ji and Du 2022" if regret else "Li, Wang and Yang 2021"
-        known = (
-            f"with S, A and the total reward fixed, an algorithm is known whose {asked.symbol} is bounded "
-            "in H"
-        )
-        return [f"{known} ({source})"] if bounded_counts else []
+        known = f"with S, A and the total reward fixed, an algorithm is known whose {criterion.symbol} is"
+        return [f"{known} bounded in H ({bound.horizon_free})"] if bounded_counts else []
     if not growth.exceeds(growth.complexity_slope(part), slope + growth.log_slope(part)):
         return []
-    source = "Zhang, Chen, Lee and Du 2024" if staged else "Zhang, Ji and Du 2021"
+    source = bound.staged if staged else bound.stationary
     return [f"an upper bound is known whose slope here is {slope:z.2f}, logarithms aside ({source})"]
-
-
-def _terms(facts: Facts, staged: bool, regret: bool) -> tuple[float, float]:
-    """A bound's main term and its lower one, without the factors that do not change with H."""
-    pairs, total = (
-        facts.states * facts.actions * (facts.horizon if staged else 1),
-        max(facts.largest_total, 1),
-    )
-    if regret:
-        return pairs**0.5 * total, pairs * facts.states * total
-    return pairs * (total / facts.epsilon) ** 2, pairs * facts.states * total / facts.epsilon

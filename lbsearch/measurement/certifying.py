@@ -4,57 +4,59 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from lbsearch.certificates.certificate import Certificate, Request, evenly, prove
+from lbsearch.certificates.certificate import Certificate, Request, prove
+from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.certificates.statement import divided_down
 from lbsearch.errors import InputError, NoCertificate
-from lbsearch.measurement.problem import Point, Problem
-from lbsearch.measurement.workers import Progress, Tasks
+from lbsearch.execution.tasks import Progress, Tasks
+from lbsearch.limits import evenly
+from lbsearch.measurement.instances import Instances, Point
 from lbsearch.plugin import fields
-from lbsearch.plugin.formulation import Formulation
+from lbsearch.questions.question import Question
 
 INSTANCES = 512  # of a larger family, an evenly spread sample is certified
 OUTCOMES = 2**22  # in all the instances of that sample
 QUICK_EFFORT = 0.5  # at each horizon of a study
 
 
-def is_covered(asked: Formulation) -> bool:
-    return asked.criterion == "pac" and asked.setting != "average"
+def is_covered(question: Question) -> bool:
+    return not question.criterion.grades_play and question.setting.certified_as in DISCOUNTED
 
 
-def check_covered(asked: Formulation) -> None:
-    if not is_covered(asked):
+def check_covered(question: Question) -> None:
+    if not is_covered(question):
         raise NoCertificate("certificates cover PAC learning in the episodic and the discounted setting only")
 
 
-def certificate(problem: Problem, instances: int | None = None, **choices: Any) -> Certificate:
+def certificate(instances: Instances, most: int | None = None, **choices: Any) -> Certificate:
     """It counts queries under generative access, and else the point's unit. `choices` go to `Request`."""
-    point, asked = problem.point, problem.point.formulation
-    check_covered(asked)
-    unit = "queries" if asked.access == "generative" else asked.unit
-    request = Request(point.epsilon, point.delta, unit, asked.setting == "discounted", **choices)
-    family, first = problem.family, problem.instance(0)
+    point, question = instances.point, instances.point.question
+    check_covered(question)
+    unit = question.unit if question.access.plays else "queries"
+    request = Request(point.epsilon, point.delta, unit, str(question.setting.certified_as), **choices)
+    family, first = instances.family, instances.instance(0)
     affordable = max(OUTCOMES // first.table.reward.size, 2)
-    indices = set(evenly(problem.size, min(instances or INSTANCES, affordable)))
+    indices = set(evenly(instances.size, min(most or INSTANCES, affordable)))
     if isinstance(reference := request.reference, int):
-        if reference >= problem.size:
-            raise InputError(f"reference is {reference}, but the last instance is {problem.size - 1}")
+        if reference >= instances.size:
+            raise InputError(f"reference is {reference}, but the last instance is {instances.size - 1}")
         indices = indices - {min(indices, key=lambda index: abs(index - reference))} | {reference}
     found = prove(
-        {index: problem.instance(index) for index in sorted(indices)},
-        problem.size,
+        {index: instances.instance(index) for index in sorted(indices)},
+        instances.size,
         request,
-        problem.reference,
+        instances.reference,
         family=fields.full_name(family),
         parameters=fields.recorded(fields.values(family)),
     )
     notes = []
-    if instances and len(indices) < min(instances, problem.size):
+    if most and len(indices) < min(most, instances.size):
         notes.append(f"Only {len(indices)} instances were used, since more would pass {OUTCOMES:,} outcomes.")
     if request.average and found.scope != "average":
         if request.case == "A":
             cause = "case A gives none"
-        elif len(indices) < problem.size:
-            cause = f"it needs all {problem.size} instances, and {len(indices)} were used"
+        elif len(indices) < instances.size:
+            cause = f"it needs all {instances.size} instances, and {len(indices)} were used"
         else:
             cause = "none of 1 or more was found"
         notes.append(f"This is not the bound on average that was asked for: {cause}.")
@@ -70,17 +72,16 @@ class Bound(NamedTuple):
     uncertified_reason: str | None = None
 
 
-def quick_bound(problem: Problem, average: bool) -> Bound:
+def quick_bound(instances: Instances, average: bool) -> Bound:
     """What a small effort certifies, in the unit in which the point is measured."""
-    point = problem.point
+    point = instances.point
     try:
-        found = certificate(problem, average=average, effort=QUICK_EFFORT)
+        found = certificate(instances, average=average, effort=QUICK_EFFORT)
     except InputError as error:
         return Bound(uncertified_reason=str(error))
-    batches = found.unit == "queries" and point.formulation.unit == "episodes"
-    return Bound(
-        divided_down(found.bound, point.horizon) if batches else found.bound, found.case, found.scope
-    )
+    batches = found.unit == "queries" and point.question.unit == "episodes"
+    bound = divided_down(found.bound, point.horizon) if batches else found.bound
+    return Bound(bound, found.case, found.scope)
 
 
 def bounds_at(points: Sequence[Point], tasks: Tasks, progress: Progress) -> list[Bound]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lbsearch.env.checkpoints import CHECKPOINTS
 from lbsearch.mdp.arrays import Floats
-from lbsearch.plugin.checkpoints import CHECKPOINTS
 
 RESAMPLES = 1000
 RESAMPLED_GAPS = 12  # the bootstrap maximises over this many of the gaps that come nearest to C
@@ -25,7 +25,9 @@ def crossing(shares: Floats, delta: float) -> Floats:
     return np.exp(_LOG_BUDGETS[before] + part * (_LOG_BUDGETS[after] - _LOG_BUDGETS[before]))
 
 
-def estimate(worst: Floats, epsilon: float, delta: float, weights: Floats | None) -> tuple[Floats, Floats]:
+def complexity_and_coefficient(
+    worst: Floats, epsilon: float, delta: float, weights: Floats | None
+) -> tuple[Floats, Floats]:
     """N and C. Entry 0 of each is the estimate, and the rest are those of the resamples in `weights`.
 
     C is the largest d^2 N(d) over the observed gaps d, where N(d) counts a gap of d or more as failure.

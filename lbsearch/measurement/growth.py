@@ -1,4 +1,4 @@
-"""Slopes of a ladder of readings, against ln H and against ln ln H."""
+"""Slopes of a ladder of estimates, against ln H and against ln ln H."""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from statistics import NormalDist
 import numpy as np
 
 from lbsearch.mdp.arrays import Floats
-from lbsearch.measurement.cohort import Reading
-from lbsearch.measurement.result import Interval, Slopes
+from lbsearch.measurement.estimate import Estimate
+from lbsearch.measurement.schema import Interval, Slopes
 
 ALL = slice(None)
 RISK = 0.05  # that an interval misses
@@ -18,33 +18,31 @@ GRID_ERROR = 0.04
 
 
 class Growth:
-    """Each statistic is an array like a reading's: the estimate first, and then any bootstrap values.
+    """Each statistic is an array like a estimate's: the estimate first, and then any bootstrap values.
 
     `risk` is the chance that one interval may miss. It is below RISK where the data are looked at repeatedly.
     """
 
-    def __init__(self, axis: Sequence[float], readings: Sequence[Reading], risk: float = RISK):
-        self.axis, self.readings, self.risk = list(axis), list(readings), risk
+    def __init__(self, axis: Sequence[float], estimates: Sequence[Estimate], risk: float = RISK):
+        self.axis, self.estimates, self.risk = list(axis), list(estimates), risk
         self.lower, self.upper = halves(len(axis))
         self.log_axis = np.log(np.array(axis, float))
-        self.log_log_axis = np.log(
-            self.log_axis + max(math.log(2 / axis[0]), 0)
-        )  # as if it began at 2 or more
+        self.log_log_axis = np.log(self.log_axis + max(math.log(2 / axis[0]), 0))  # as if it began at 2
 
     def __getitem__(self, part: slice) -> "Growth":
-        return Growth(self.axis[part], self.readings[part], self.risk)
+        return Growth(self.axis[part], self.estimates[part], self.risk)
 
     def censored(self, part: slice = ALL) -> bool:
-        return any(reading.limit for reading in self.readings[part])
+        return any(estimate.limit for estimate in self.estimates[part])
 
     @cached_property
     def logs(self) -> Floats:
         """(rungs, columns): ln N."""
-        return self._logs([reading.complexity for reading in self.readings])
+        return self._logs([estimate.complexity for estimate in self.estimates])
 
     @cached_property
     def _coefficient_logs(self) -> Floats:
-        return self._logs([reading.coefficient for reading in self.readings])
+        return self._logs([estimate.coefficient for estimate in self.estimates])
 
     def complexity_slope(self, part: slice = ALL) -> Floats:
         return fit(self.log_axis[part], self.logs[part])
@@ -93,8 +91,8 @@ class Growth:
     def _logs(self, values: Sequence[Floats]) -> Floats:
         logs = np.log(np.broadcast_arrays(*values))
         noise = np.random.default_rng(0).normal(size=logs[:, 1:].shape)
-        for row, reading, errors in zip(logs, self.readings, noise, strict=True):
-            if reading.unsettled and row[0] > math.log(reading.least):
+        for row, estimate, errors in zip(logs, self.estimates, noise, strict=True):
+            if estimate.unsettled and row[0] > math.log(estimate.least):
                 row[1:] += errors * math.sqrt(max(GRID_ERROR**2 - spread(row) ** 2, GRID_ERROR**2 / 4))
         return logs
 

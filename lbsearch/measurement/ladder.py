@@ -1,61 +1,134 @@
-"""A measured ladder, and the verdict on its best learner."""
+"""The points along the axis. `Ladder.of` is the one way from options to them."""
 
-from copy import copy
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.growth import RISK, Growth
-from lbsearch.measurement.measuring import Rung
-from lbsearch.measurement.uniform import UNIFORM, uniform_reading
-from lbsearch.measurement.verdict import Judgement, flat_by, judge
+from lbsearch.config.notation import Epsilon
+from lbsearch.config.options import AXES, CHOICES, Options
+from lbsearch.errors import InputError, unknown
+from lbsearch.limits import MAX_STEPS, whole
+from lbsearch.measurement.instances import Point
+from lbsearch.plugin import fields
+from lbsearch.plugin.family import Family
+from lbsearch.plugin.registry import Registry
+from lbsearch.questions.question import Question
+
+BUDGETS = {"episodes": 2**14, "steps": 2**40}  # of regret, unless the family or the user gives one
+POINTS = 5  # of a default ladder along epsilon or the budget
 
 
 @dataclass(frozen=True)
 class Ladder:
-    experiment: Experiment  # as it stood at the last look
-    rungs: list[Rung]
-    risk: float = RISK  # of one interval at one look
-    looks: int = 1
-    notes: list[str] = field(default_factory=list)
+    family: Family
+    question: Question
+    horizons: tuple[int, ...]  # rising; one alone if the axis is another
+    epsilon: Epsilon
+    delta: float
+    max_episodes: int
+    budget: int | None  # of regret
+    values: tuple[Any, ...]  # along an axis other than H, by rising position
+
+    @staticmethod
+    def of(family: Family, options: Options, registry: Registry) -> "Ladder":
+        """From the options that were given, and the family's own for the rest."""
+        own = dict(options.formulation or family.formulation)
+        declared = {key: getattr(family, key) for key in ("horizons", "epsilon", "max_episodes")}
+        defaults = Options.checked(declared | own | {"formulation": own})
+        given = options.given(*CHOICES) | {"axis": (axis := _axis(options.axis, family))}
+        question = Question.of(given, defaults.given(*CHOICES), registry)
+        if options.budget and not question.criterion.at_budget:
+            raise InputError("budget is given, but only regret is measured at one; max_episodes limits a run")
+        if options.values and axis in ("epsilon", "budget") and getattr(options, axis):
+            raise InputError(f"{axis} is given, but it is the axis, which `values` sets; leave it out")
+        if not (horizons := defaults.horizons if options.horizons is None else options.horizons):
+            raise InputError("horizons is empty; list at least one")
+        if axis != "horizon" and options.horizons and options.horizons[1:]:
+            raise InputError(f"the axis is {axis}, so horizons must have one entry, not {len(horizons)}")
+        budget, most = None, defaults.max_episodes or Family.max_episodes
+        if question.criterion.at_budget:
+            same_unit = Question.of({}, defaults.given(*CHOICES), registry).unit == question.unit
+            budget = options.budget or (defaults.budget if same_unit else None) or BUDGETS[question.unit]
+        most = options.max_episodes or (MAX_STEPS if budget else most)
+        lengths, epsilon = (
+            tuple(horizons if axis == "horizon" else horizons[:1]),
+            options.epsilon or defaults.epsilon,
+        )
+        return Ladder(family, question, lengths, epsilon, options.delta, most, budget, ())._along(
+            options.values
+        )
 
     @property
-    def yardstick(self) -> float:
-        return self.experiment.yardstick(self.rungs[0].facts.states, self.rungs[0].facts.actions)
+    def axis_values(self) -> tuple[Any, ...]:
+        """The horizons, epsilons, budgets or values of a parameter that lie along the axis."""
+        return self.values or self.horizons
 
-    def growth(self, label: str | None = None, among: int = 1) -> Growth:
-        """A learner's, on the rungs that it reached, or else the best one's."""
-        rungs = [rung for rung in self.rungs if label is None or label in rung.readings]
-        readings = [rung.readings[label or rung.best] for rung in rungs]
-        return Growth([rung.point.position for rung in rungs], readings, self.risk / among)
+    def with_ladder(self, ladder: Iterable[Any]) -> Self:
+        axis = self.question.axis
+        if axis == "horizon":
+            return replace(self, horizons=tuple(ladder))
+        values = {whole("a budget", value) if axis == "budget" else value for value in ladder}
+        return replace(self, values=tuple(sorted(values, key=self.position)))
 
-    def with_uniform(self) -> "Ladder":
-        """With the uniform policy as the best, wherever it is good enough and the learners need more."""
-        rungs = list(self.rungs)
-        for place, rung in enumerate(rungs):
-            found = rung.best_reading
-            if rung.uniform_suffices and (found.limit or found.complexity[0] > found.least):
-                rungs[place] = copy(rung)
-                rungs[place].best, rungs[place].readings = (
-                    UNIFORM,
-                    rung.readings | {UNIFORM: uniform_reading(rung.point)},
+    def position(self, value: Any) -> float:
+        """Where an entry of the ladder lies on the axis."""
+        return 1 / value if self.question.axis == "epsilon" else value
+
+    @property
+    def positions(self) -> list[float]:
+        return [self.position(value) for value in self.axis_values]
+
+    def refuse_setting(self, parameters: Iterable[str]) -> None:
+        """A value for the parameter that is the axis would have no effect."""
+        if (axis := self.question.axis) in (fields.field_name(self.family, name) for name in parameters):
+            raise InputError(f"{axis} is set, but it is the axis, which `values` sets; leave it out")
+
+    @property
+    def points(self) -> list[Point]:
+        return [self._point(value) for value in self.axis_values]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The family's values as JSON, but for one that is the axis."""
+        values = fields.recorded(fields.values(self.family))
+        return {name: value for name, value in values.items() if name in AXES or name != self.question.axis}
+
+    def _along(self, values: Sequence[Any] | None) -> Self:
+        axis = self.question.axis
+        if axis == "horizon":
+            if values is not None:
+                raise InputError(
+                    "values is given, but the axis is the horizon; name an axis, or use horizons"
                 )
-        return replace(self, rungs=rungs)
+            return self
+        if values is None and axis == "epsilon":
+            values = [self.epsilon.at(self.horizons[0]) / 2**k for k in range(POINTS)]
+        if values is None and axis == "budget" and self.budget:
+            values = [self.budget * 4**k for k in range(POINTS)]
+        if not values:
+            raise InputError(f"the axis is {axis}, but values is empty; list the values to measure at")
+        return self.with_ladder(values)
 
-    @cached_property
-    def judgement(self) -> Judgement:
-        asked, contenders = self.experiment.formulation, self.experiment.contenders
-        best = judge(self.growth(), self.yardstick, asked)
-        if best.verdict == "trivial" and any(rung.best == UNIFORM for rung in self.rungs):
-            how = f"the uniform policy is good enough, or {best.statement.removeprefix('Trivial: ')}"
-            if all(rung.uniform_suffices for rung in self.rungs):
-                how = f"the uniform policy is good enough at all the {asked.rungs}, so no data are needed."
-            return replace(best, statement=f"Trivial: {how}")
-        if best.verdict in ("trivial", "falling") or (best.verdict == "flat" and not best.wants_replicates):
-            return best
-        others = [label for label in contenders if any(rung.best != label for rung in self.rungs)]
-        flat = (
-            flat_by(label, self.growth(label, among=len(contenders)), self.growth(), asked)
-            for label in others
+    def _point(self, value: Any) -> Point:
+        axis = self.question.axis
+        horizon = value if axis == "horizon" else self.horizons[0]
+        epsilon, first = self.epsilon.at(horizon), self.epsilon.at(self.horizons[0])
+        return Point(
+            self.family if axis in AXES else fields.with_values(self.family, {axis: value}),
+            horizon,
+            float(value) if axis == "epsilon" else epsilon,
+            self.delta,
+            self.max_episodes,
+            first / epsilon,
+            self.question,
+            value if axis == "budget" else self.budget,
+            None if axis == "horizon" else self.position(value),
         )
-        return next(filter(None, flat), best)
+
+
+def _axis(name: str, family: Family) -> str:
+    """One of AXES, or the family's numeric field that `name` means."""
+    numeric = [key for key, value in fields.values(family).items() if type(value) in (int, float, type(None))]
+    if (axis := fields.field_name(family, name)) not in (*AXES, *numeric):
+        raise unknown("axis", name, (*AXES, *numeric))
+    return axis

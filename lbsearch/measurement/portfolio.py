@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from lbsearch.config import notation
+from lbsearch.env.learner import Learner
 from lbsearch.errors import InputError, unknown
-from lbsearch.measurement import notation
-from lbsearch.measurement.result import Role
+from lbsearch.measurement.schema import Role
 from lbsearch.plugin import fields
-from lbsearch.plugin.base import Family, Learner
-from lbsearch.plugin.formulation import Formulation, has_features
-from lbsearch.plugin.registry import Registry, built
+from lbsearch.plugin.registry import Registry, instantiate
+from lbsearch.questions.access import ACCESSES
+from lbsearch.questions.question import Question
 
-DEFAULT_LEARNERS = ("posterior-sampling", "optimistic", "certainty-equivalence", "elimination")
 NEEDS = ("candidates", "features", "generative")
 
 
@@ -30,63 +30,77 @@ class Entry:
         return "general" if self.contends else "compare"
 
 
-def portfolio(registry: Registry, learners: Iterable[Any] | None, compare: Iterable[Any] = ()) -> list[Entry]:
-    """From names ("NAME:OPTION=VALUE"), tables with a `name`, or learners themselves.
+@dataclass(frozen=True)
+class Portfolio:
+    """Chooses and builds learners for one question on one family."""
 
-    A learner that is given the candidates counts as the best only if no general one is listed.
-    """
-    listed = [_build(registry, item) for item in (DEFAULT_LEARNERS if learners is None else learners)]
-    if not listed:
-        raise InputError("learners is empty; list at least one, or leave it out for the defaults")
-    any_general = any("candidates" not in learner.needs for _, learner in listed)
-    entries = [Entry(*pair, not any_general or "candidates" not in pair[1].needs) for pair in listed]
-    entries += [Entry(*_build(registry, item), False) for item in compare]
-    labels = [entry.label for entry in entries]
-    for entry in entries:
-        if labels.count(entry.label) > 1:
-            raise InputError(f"the learner {entry.label!r} is listed twice; drop one, or give it a `label`")
-        if isinstance(needs := entry.learner.needs, str):
-            raise InputError(f"learner {entry.label!r} has needs = {needs!r}; write it as ({needs!r},)")
-        for need in needs:
-            if need not in NEEDS:
-                raise unknown(f"need of learner {entry.label!r}:", need, NEEDS)
-    return entries
+    registry: Registry
+    question: Question
+    no_features: str | None  # what `missing_features` says of the family
 
+    def entries(self, learners: Iterable[Any] | None, compare: Iterable[Any] = ()) -> tuple[Entry, ...]:
+        """From names ("NAME:OPTION=VALUE"), tables with a `name`, or learners. None gives the defaults.
 
-def default_learners(formulation: Formulation, family: Family) -> tuple[str, ...]:
-    """General learners that need no tuning, and cost log H."""
-    if formulation.access == "generative":
-        return ("plug-in",)
-    if formulation.continuing:
-        return (
-            "continuing-psrl",
-            *(("mbie", "ucrl-gamma") if formulation.setting == "discounted" else ("ucrl2", "ucrl2b")),
+        A learner that is given the candidates counts as the best only if no general one is listed.
+        """
+        if learners is None and not (learners := self.defaults(informed=False)):
+            asked = f"{self.question.criterion.name} in the {self.question.setting.name} setting"
+            raise InputError(f"no learner is a default for {asked}; name one. {self._fitting().capitalize()}")
+        if not (chosen := [build_learner(self.registry, item) for item in learners]):
+            raise InputError("learners is empty; list at least one, or leave it out for the defaults")
+        any_general = any("candidates" not in learner.needs for _, learner in chosen)
+        entries = [Entry(*pair, not any_general or "candidates" not in pair[1].needs) for pair in chosen]
+        entries += [Entry(*build_learner(self.registry, item), False) for item in compare]
+        for entry in entries:
+            if sum(other.label == entry.label for other in entries) > 1:
+                raise InputError(
+                    f"the learner {entry.label!r} is listed twice; drop one, or give it a `label`"
+                )
+            if reason := self.misfit(entry.learner):
+                raise InputError(f"learner {entry.label!r} {reason}; {self._fitting()}")
+        return tuple(entries)
+
+    def defaults(self, informed: bool) -> list[str]:
+        """The learners that fit, and declare themselves a default: the general or the informed ones."""
+        criterion, classes = (
+            self.question.criterion.name,
+            self.registry.every("learner", declaring="default_for"),
         )
-    if formulation.criterion != "pac":  # the others explore without regard to what it costs
-        return ("posterior-sampling", "optimistic-doubling")
-    return DEFAULT_LEARNERS + ("linear-elimination",) * has_features(family)
+        ranked = sorted(
+            (kind.default_for[criterion], kind.name) for kind in classes if criterion in kind.default_for
+        )
+        built = ((name, self.registry.learner(name)) for _, name in ranked)
+        return [
+            name for name, one in built if ("candidates" in one.needs) == informed and not self.misfit(one)
+        ]
 
+    def misfit(self, learner: Learner) -> str | None:
+        """Why a learner cannot answer the question, if it cannot."""
+        setting, access = self.question.setting, self.question.access
+        if not any(name in learner.settings for name in (setting.name, *setting.learners_of)):
+            return f"is for the {' or '.join(learner.settings)} setting, not the {setting.name} one"
+        if needed := [need for need in learner.needs if need in ACCESSES and need != access.name]:
+            return f"needs access {needed[0]!r}"
+        if not access.plays and access.name not in learner.needs:
+            return f"plays online, and cannot query a {access.name} model"
+        return self.no_features if "features" in learner.needs else None
 
-def check_fit(entries: Iterable[Entry], formulation: Formulation, family: Family, registry: Registry) -> None:
-    """Refuse a learner that cannot answer the question, and name those that can."""
-    for entry in entries:
-        if reason := formulation.misfit(entry.learner, family):
-            fitting = []
-            for name in sorted(registry.classes["learner"]):
-                with suppress(InputError):  # one that cannot be built without options
-                    fitting += [] if formulation.misfit(registry.learner(name), family) else [name]
-            raise InputError(f"learner {entry.label!r} {reason}; the learners that fit: {', '.join(fitting)}")
+    def _fitting(self) -> str:
+        fitting = []
+        for name in sorted(self.registry.classes["learner"]):
+            with suppress(InputError):  # one that cannot be built without options
+                fitting += [] if self.misfit(self.registry.learner(name)) else [name]
+        return f"the learners that fit: {', '.join(fitting) or 'none'}"
 
 
 def table_of(registry: Registry, name: str, recorded: Mapping[str, Any]) -> dict[str, Any]:
     """A stored learner as a study file would list it. A default need not survive the way through JSON."""
     defaults = fields.recorded(fields.values(registry.learner(name)))
-    return {
-        key: value for key, value in recorded.items() if key not in defaults or value != defaults[key]
-    } | {"name": name}
+    return {key: value for key, value in recorded.items() if value != defaults.get(key, ...)} | {"name": name}
 
 
-def _build(registry: Registry, item: Any) -> tuple[str, Learner]:
+def build_learner(registry: Registry, item: Any) -> tuple[str, Learner]:
+    """With its label."""
     if isinstance(item, str):
         name, *assignments = notation.split(item, ":,") or [""]
         given = [(key, notation.value(text)) for key, text in map(notation.assignment, assignments)]
@@ -97,12 +111,16 @@ def _build(registry: Registry, item: Any) -> tuple[str, Learner]:
         label, name = options.pop("label", None), options.pop("name")
         item = registry.learner(name, options)
     elif issubclass(item if isinstance(item, type) else type(item), Learner):
-        item = built("learner", item)
+        item = instantiate(item)
     if not isinstance(item, Learner):
         raise InputError(
             f'a learner is {item!r}, but must be a name, or a table such as {{ name = "optimistic" }}'
         )
-    defaults = {field.name: field.default for field in fields.own_fields(item)}
-    changed = {key: value for key, value in fields.values(item).items() if value != defaults[key]}
-    written = "".join(f":{key}={value}" for key, value in fields.recorded(changed).items())
-    return fields.full_name(item) + written if label is None else str(label), item
+    written = "".join(f":{key}={value}" for key, value in fields.recorded(fields.changed(item)).items())
+    label = fields.full_name(item) + written if label is None else str(label)
+    if isinstance(item.needs, str):
+        raise InputError(f"learner {label!r} has needs = {item.needs!r}; write it as ({item.needs!r},)")
+    for need in item.needs:
+        if need not in NEEDS:
+            raise unknown(f"need of learner {label!r}:", need, NEEDS)
+    return label, item

@@ -9,30 +9,30 @@ from typing import Any
 import numpy as np
 
 from lbsearch.engine.evaluation import rule_of
+from lbsearch.env.arena import BudgetSpent, play
+from lbsearch.env.checkpoints import CHECKPOINTS
+from lbsearch.env.continuing import travel
+from lbsearch.env.environment import Environment
+from lbsearch.env.learner import Learner
+from lbsearch.env.relabel import Candidates, draw_labels, relabel, relabel_features
 from lbsearch.errors import InputError, PluginError
+from lbsearch.execution.heartbeat import HEARTBEAT
 from lbsearch.limits import MAX_RUN_WORK, MAX_STEPS
 from lbsearch.mdp.arrays import laws
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy, plan_of
-from lbsearch.measurement.ledger import REGRET, Ledger
-from lbsearch.measurement.problem import Point, Problem
-from lbsearch.measurement.running.pulse import PULSE, culprit
+from lbsearch.measurement.instances import Instances, Point
+from lbsearch.measurement.loss_meter import LossMeter
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin.arena import BudgetSpent, play
-from lbsearch.plugin.base import Learner
-from lbsearch.plugin.blame import blamed
-from lbsearch.plugin.checkpoints import CHECKPOINTS
-from lbsearch.plugin.environment import Environment
-from lbsearch.plugin.relabel import Candidates, draw_labels, relabel, relabel_features
-from lbsearch.plugin.unending import travel
+from lbsearch.plugin.plugin_errors import blamed, culprit
+from lbsearch.questions.criteria import GRACE
 
 MAX_IDLE_YIELDS = 10_000
-GRACE = 1 + 1e-6  # a gap of epsilon itself, give or take rounding, is epsilon-optimal
 
 
-def budget_of(learner: Learner, point: Point) -> int:
+def tick_limit(learner: Learner, point: Point) -> int:
     """The most episodes, steps or queries that a run may spend."""
-    steps_per_tick = point.horizon // point.formulation.ticks_per_episode(point.horizon)
+    steps_per_tick = point.horizon // point.question.ticks_per_episode(point.horizon)
     own = learner.max_steps // steps_per_tick if learner.max_steps else point.max_ticks
     return max(min(point.max_ticks, own), 1)
 
@@ -40,26 +40,24 @@ def budget_of(learner: Learner, point: Point) -> int:
 class Replicate:
     """A run that goes on only as far as it is asked to."""
 
-    def __init__(self, problem: Problem, learner: Learner, seeds: Seeds, number: int):
+    def __init__(self, instances: Instances, learner: Learner, seeds: Seeds, number: int):
         naming, noise, own = seeds.streams(number)
-        indices, briefing = problem.drawn(seeds)
+        indices, briefing = instances.drawn(seeds)
         self.index = indices[number]
-        labels = draw_labels(naming, problem.states, problem.actions)
-        self._table = relabel(problem.instance(self.index).table, labels)
-        self._best, self._problem, self._learner = problem.best_value(self.index), problem, learner
-        self._subject, asked = (learner, problem.family, problem.horizon), problem.point.formulation
+        labels = draw_labels(naming, instances.states, instances.actions)
+        self._mdp = mdp = MDP.from_table(relabel(instances.instance(self.index).table, labels))
+        best, self._instances, self._learner = instances.best_value(self.index), instances, learner
+        self._subject, question = (learner, instances.horizon, instances.family), instances.point.question
         granted: dict[str, Any] = {}
         if "candidates" in learner.needs:
-            granted["candidates"] = Candidates(problem.instance, problem.size, labels)
+            granted["candidates"] = Candidates(instances.instance, instances.size, labels)
         if "features" in learner.needs:
-            granted["features"] = relabel_features(problem.features, labels)
-        mdp, budget = MDP.from_table(self._table), budget_of(learner, problem.point)
+            granted["features"] = relabel_features(instances.features, labels)
+        limit = tick_limit(learner, instances.point)
         work = self._max_work = MAX_STEPS if learner.max_steps else MAX_RUN_WORK
-        self._env = Environment(mdp, briefing, noise, budget, granted, work, **vars(asked))
-        self._ledger = None
-        if asked.criterion != "pac":
-            threshold = REGRET if asked.criterion == "regret" else problem.point.epsilon * GRACE
-            self._ledger = Ledger(self._env, mdp, self._best, budget, threshold)
+        self._env = Environment(mdp, briefing, noise, limit, granted, work, question)
+        grades_play = question.criterion.grades_play
+        self._meter = LossMeter(self._env, mdp, instances.point, best, limit) if grades_play else None
         self._run: Iterator[Policy] | None = self._start(np.random.default_rng(own))
         self._policy: Policy | None = None
         self._graded: list[bytes] = []  # that policy's arrays, which a learner may go on to change in place
@@ -89,7 +87,7 @@ class Replicate:
 
     def loss(self, checkpoint: int) -> float:
         """The regret or the mistakes up to a checkpoint, or as far as the run has gone."""
-        losses = self._ledger.losses[: checkpoint + 1] if self._ledger else []
+        losses = self._meter.losses[: checkpoint + 1] if self._meter else []
         return losses[-1] if losses else 0.0
 
     def reach(self, checkpoint: int) -> None:
@@ -114,18 +112,18 @@ class Replicate:
         if not isinstance(run, Iterator):
             raise InputError("`run` must be a generator: yield each recommendation")
         yield from run
-        if self._ledger and isinstance(policy := self._policy, Policy):  # it is played from now on
+        if self._meter and isinstance(policy := self._policy, Policy):  # it is played from now on
             env, self.stopped_at = self._env, self._env.spent
-            go, plan = (play, plan_of) if env.discount is None else (travel, rule_of)
+            go, plan = (play, plan_of) if self._instances.setting.has_episodes else (travel, rule_of)
             while True:
-                go(env.arena, plan(policy, self._table), env.next_checkpoint - env.spent)
+                go(env.arena, plan(policy, self._mdp.table), env.next_checkpoint - env.spent)
                 yield policy
 
     def _run_to(self, budget: int) -> None:
         idle = 0
         while self._run is not None and self._latest_at < budget:
             self._standing_gap = self._latest_gap
-            PULSE.enter(*self._subject, None if self._policy is None else self._env)
+            HEARTBEAT.enter(*self._subject, None if self._policy is None else self._env)
             try:
                 policy = next(self._run)
             except (StopIteration, BudgetSpent) as end:
@@ -134,12 +132,12 @@ class Replicate:
                 self._run = None
                 if isinstance(end, StopIteration):
                     self.stopped_at = self._env.episodes
-                if self._ledger:
-                    self._ledger.update(ended=True)
+                if self._meter:
+                    self._meter.update(ended=True)
                 return
             spent = self._env.episodes
-            if self._ledger and spent > self._latest_at:
-                self._ledger.update(ended=False)
+            if self._meter and spent > self._latest_at:
+                self._meter.update(ended=False)
             idle = idle + 1 if spent == self._latest_at else 0
             if idle > MAX_IDLE_YIELDS:
                 raise PluginError(f"it yielded {MAX_IDLE_YIELDS} times without playing; to stop, return")
@@ -147,13 +145,13 @@ class Replicate:
             self._policy, self._latest_at = policy, spent
 
     def _grade(self, policy: Policy) -> None:
-        plan = policy.plan if isinstance(policy, Policy) else plan_of(policy, self._table)
+        plan = policy.plan if isinstance(policy, Policy) else plan_of(policy, self._mdp.table)
         if (content := [array.tobytes() for array in plan]) == self._graded:
             return
         if plan.weights.size:  # `Policy(plan)` checks nothing, and a value of NaN or above v* would pass
             laws("the law of the action", plan.weights.swapaxes(0, 1))
-        gap = self._best - self._problem.value(self._table, policy)
-        self._graded, self._latest_gap = content, gap if gap > self._problem.point.epsilon * GRACE else 0.0
+        gap = self._instances.gap(self.index, self._mdp, policy)
+        self._graded, self._latest_gap = content, gap if gap > self._instances.point.epsilon * GRACE else 0.0
 
 
 def _own_copy(learner: Learner) -> Learner:

@@ -29,9 +29,6 @@ class Seeds(NamedTuple):
 
 @lru_cache(16)
 def _words(seeds: Seeds) -> NDArray[np.uint64]:
-    sequences = (
-        np.random.SeedSequence(seeds.seed, spawn_key=(*seeds.stage, n)) for n in range(seeds.replicates)
-    )
-    return np.array([sequence.generate_state(16, np.uint64) for sequence in sequences], np.uint64).reshape(
-        -1, 4, 4
-    )
+    keys = ((*seeds.stage, number) for number in range(seeds.replicates))
+    words = [np.random.SeedSequence(seeds.seed, spawn_key=key).generate_state(16, np.uint64) for key in keys]
+    return np.array(words, np.uint64).reshape(-1, 4, 4)

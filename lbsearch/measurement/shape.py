@@ -11,10 +11,7 @@ from lbsearch.measurement.growth import ALL, Growth, fit, spread
 
 FLAT_POWER = 0.5  # N is flat if it changes less than this power of ln H
 NO_GROWTH = 0.1  # a log-log slope
-GENTLE, STEEP = (
-    0.25,
-    0.5,
-)  # log-log slopes. Below one, growth may pass for a logarithm; above the other, never.
+GENTLE, STEEP = 0.25, 0.5  # log-log slopes. Below one, growth may pass for a log; above the other, never.
 MISFIT = 0.1  # of ln N, by which a power of ln H may miss a rung
 
 
@@ -29,12 +26,8 @@ class Change(NamedTuple):
 class Shape:
     def __init__(self, growth: Growth):
         self.growth, self.top = growth, len(growth.axis) - 1
-        self.allowed = FLAT_POWER * float(
-            np.ptp(growth.log_log_axis)
-        )  # the change of ln N that is still flat
-        self._near_top = range(
-            self.top - 1, growth.upper.start - 1, -1
-        )  # where stretches begin, shortest first
+        self.allowed = FLAT_POWER * float(np.ptp(growth.log_log_axis))  # a change of ln N that is still flat
+        self._near_top = range(self.top - 1, growth.upper.start - 1, -1)  # starts of stretches, latest first
 
     @cached_property
     def rise(self) -> Change:
@@ -180,13 +173,8 @@ class Shape:
     def largest(self, sign: int, until: int | None = None) -> Change:
         """The surest rise or fall that ends by the rung `until`."""
         growth, pairs = self.growth, list(combinations(range(self.top + 1), 2))
-        changes = (
-            Change(
-                start,
-                end,
-                growth.interval(sign * (growth.logs[end] - growth.logs[start]), len(pairs)).low or 0,
-            )
-            for start, end in pairs
-            if end <= (until or self.top)
-        )
+        moves = {
+            (a, b): sign * (growth.logs[b] - growth.logs[a]) for a, b in pairs if b <= (until or self.top)
+        }
+        changes = (Change(*pair, growth.interval(move, len(pairs)).low or 0) for pair, move in moves.items())
         return max(changes, key=lambda change: change.least)

@@ -7,20 +7,15 @@ import numpy as np
 
 from lbsearch.limits import amount, power_text
 from lbsearch.measurement.growth import ALL, Growth
-from lbsearch.measurement.result import Interval, Verdict
+from lbsearch.measurement.schema import Interval, Verdict
 from lbsearch.measurement.shape import FLAT_POWER, NO_GROWTH, Shape
-from lbsearch.plugin.formulation import EPISODIC_PAC, Formulation
+from lbsearch.questions.question import EPISODIC_PAC, Question
 
 LOG_POWER = 3  # polynomial growth outruns (ln H)^3
 HUGE_LOG_POWER = 6  # growth that outruns this power needs no longer ladder to tell it from a logarithm
 STEADY = 0.7  # the least share of its lower slope that C keeps on the upper half
 PRECISION = 0.2  # to which the power of ln H is wanted
 RISING = ("logarithmic", "polynomial", "exponential", "growing")
-TRIVIAL = {
-    "pac": "one episode, step or query is enough",
-    "mistakes": "there is at most one mistake",
-    "regret": "there is no regret",
-}
 
 
 @dataclass(frozen=True)
@@ -37,23 +32,27 @@ class Judgement:
         return self if unless else replace(self, wants_replicates=True, wants_ladder=True)
 
 
-def judge(growth: Growth, yardstick: float, asked: Formulation = EPISODIC_PAC) -> Judgement:
-    """Where there is no C, the readings repeat the measured quantity in its place, and the yardstick is 0."""
-    if not growth.censored() and all(reading.complexity[0] == reading.least for reading in growth.readings):
+def judge(growth: Growth, yardstick: float, question: Question = EPISODIC_PAC) -> Judgement:
+    """Where there is no C, the estimates repeat the measured quantity for it, and the yardstick is 0."""
+    if not growth.censored() and all(
+        estimate.complexity[0] == estimate.least for estimate in growth.estimates
+    ):
         note = "Lower epsilon, or widen the gaps between the instances' good policies."
-        return Judgement("trivial", f"Trivial: {TRIVIAL[asked.criterion]} at all the {asked.rungs}.", [note])
+        return Judgement(
+            "trivial", f"Trivial: {question.criterion.trivial} at all the {question.axis_plural}.", [note]
+        )
     if len(growth.axis) < 2:
-        return _inconclusive("one point gives no slope", [f"Measure four or more {asked.rungs}."])
-    judging = _Judge(growth, yardstick, asked)
+        return _inconclusive("one point gives no slope", [f"Measure four or more {question.axis_plural}."])
+    judging = _Judge(growth, yardstick, question)
     return judging.censored() if growth.censored() else judging.whole()
 
 
-def flat_by(learner: str, own: Growth, best: Growth, asked: Formulation) -> Judgement | None:
+def flat_by(learner: str, own: Growth, best: Growth, question: Question) -> Judgement | None:
     """No learner needs less than the best, so one that is surely flat leaves the best no room to grow."""
     if own.censored() or len(own.axis) < 2 or not (shape := Shape(own)).is_flat or shape.may_turn_up:
         return None
-    judgement, judging = _Judge(own, 0, asked).flat(learner), _Judge(best, 0, asked)
-    ceiling = f"The best learner's {asked.symbol} cannot grow past that learner's"
+    judgement, judging = _Judge(own, 0, question).flat(learner), _Judge(best, 0, question)
+    ceiling = f"The best learner's {question.criterion.symbol} cannot grow past that learner's"
     if best.censored() or judging.shape.rise.least <= 0:
         return replace(judgement, notes=[f"{ceiling}."])
     rise = f"{ceiling}, though below it, it rises {judging.between(*judging.shape.rise[:2])}."
@@ -61,9 +60,9 @@ def flat_by(learner: str, own: Growth, best: Growth, asked: Formulation) -> Judg
 
 
 class _Judge:
-    def __init__(self, growth: Growth, yardstick: float, asked: Formulation):
-        self.growth, self.shape, self.yardstick, self.asked = growth, Shape(growth), yardstick, asked
-        self.symbol, self.axis = asked.symbol, asked.axis_label
+    def __init__(self, growth: Growth, yardstick: float, question: Question):
+        self.growth, self.shape, self.yardstick, self.question = growth, Shape(growth), yardstick, question
+        self.symbol, self.axis = question.criterion.symbol, question.axis_label
 
     def whole(self) -> Judgement:
         shape = self.shape
@@ -88,7 +87,8 @@ class _Judge:
         cause = f"the data do not show whether {self.symbol} is flat, or still rises at {self._place(-1)}"
         note = (
             f"{self.symbol} fits (ln {self.axis})^p with p = {power}, and flat needs p surely within "
-            f"{FLAT_POWER} of 0. More replicates, or {self.asked.rungs} further apart, would narrow that."
+            f"{FLAT_POWER} of 0. More replicates, or {self.question.axis_plural} further apart, would "
+            "narrow that."
         )
         rose = (
             [f"{self.symbol} surely rises {self.between(*shape.rise[:2])}."] if shape.rise.least > 0 else []
@@ -98,9 +98,11 @@ class _Judge:
     def censored(self) -> Judgement:
         """A lower limit can show a rise to it, or a fall from it."""
         growth, logs, top = self.growth, self.growth.logs, self.shape.top
-        known = [rung for rung, reading in enumerate(growth.readings) if not reading.limit]
+        known = [rung for rung, estimate in enumerate(growth.estimates) if not estimate.limit]
         limits = [rung for rung in range(top + 1) if rung not in known]
-        notes = [f"To get past the censoring, raise max_episodes, or use smaller {self.asked.rungs}."]
+        notes = [
+            f"To get past the censoring, raise max_episodes, or use smaller {self.question.axis_plural}."
+        ]
         if top in limits:
             for start in reversed([rung for rung in known if rung >= growth.upper.start] or known[-1:]):
                 allowed = FLAT_POWER * (growth.log_log_axis[top] - growth.log_log_axis[start])
@@ -195,12 +197,12 @@ class _Judge:
 
     def _polynomial_failures(self) -> list[str]:
         """The tests for `polynomial` that fail, each with what would settle it."""
-        growth, rungs = self.growth, self.asked.rungs
-        symbol = "C" if self.asked.has_coefficient else self.symbol
+        growth, rungs = self.growth, self.question.axis_plural
+        symbol = "C" if self.question.has_coefficient else self.symbol
         if len(growth.axis) < 3:
             return [f"Not polynomial: that needs three or more {rungs}."]
         lower, upper = growth.coefficient_slope(growth.lower), growth.coefficient_slope(growth.upper)
-        logarithmic, top = LOG_POWER * growth.log_slope(growth.upper), growth.readings[-1].coefficient[0]
+        logarithmic, top = LOG_POWER * growth.log_slope(growth.upper), growth.estimates[-1].coefficient[0]
         tests = [
             (
                 top > self.yardstick,
@@ -236,7 +238,7 @@ class _Judge:
     def _gaps_shrink(self) -> bool:
         """Whether N grows while C does not. N goes as 1/gap^2, and the gap must explain half of its slope."""
         growth = self.growth
-        start, end = growth.readings[growth.upper][0], growth.readings[-1]
+        start, end = growth.estimates[growth.upper][0], growth.estimates[-1]
         return (
             growth.exceeds(growth.complexity_slope(growth.upper), NO_GROWTH)
             and growth.exceeds(-growth.coefficient_slope(growth.upper), -NO_GROWTH)
@@ -246,7 +248,7 @@ class _Judge:
 
     def _hidden_by_a_larger_gap(self) -> list[str]:
         growth = self.growth
-        start, end = growth.readings[growth.upper][0], growth.readings[-1]
+        start, end = growth.estimates[growth.upper][0], growth.estimates[-1]
         lag = growth.complexity_slope(growth.upper) - growth.coefficient_slope(growth.upper)
         hidden = (
             start.complexity[0] > start.least and start.coefficient[0] > 2 * end.gap**2 * start.complexity[0]
@@ -256,7 +258,7 @@ class _Judge:
         return [
             f"N grows at a gap of about {end.gap:.2g}, while a larger gap sets C and holds the exponent "
             "down. "
-            f"Larger {self.asked.rungs} would show whether C follows N."
+            f"Larger {self.question.axis_plural} would show whether C follows N."
         ]
 
     def _largest_power(self, part: slice) -> float:
@@ -271,9 +273,9 @@ class _Judge:
     def between(self, start: int, end: int) -> str:
         """Such as: from 781 at H = 2^24 to 7,180 at H = 2^30."""
         first, last = (
-            f"{'over ' if reading.limit else ''}{amount(reading.complexity[0])} at {self._place(rung)}"
+            f"{'over ' if estimate.limit else ''}{amount(estimate.complexity[0])} at {self._place(rung)}"
             for rung in (start, end)
-            for reading in [self.growth.readings[rung]]
+            for estimate in [self.growth.estimates[rung]]
         )
         return f"from {first} to {last}"
 

@@ -1,1 +1,1 @@
-"""What plugins are made of: hooks, families, learners, parameters and the metered environment."""
+"""What plugins are made of: hooks, base classes, parameters and the registry. It imports no numba."""

@@ -1,135 +1,17 @@
-"""The classes that plugins extend. Each plugin is a frozen dataclass with a `name`."""
+"""What all plugins share."""
 
-from __future__ import annotations
-
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
-
-from lbsearch.limits import MAX_HORIZON
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike
-
-    from lbsearch.mdp.model import MDP
-    from lbsearch.mdp.policy import Policy
-    from lbsearch.plugin.environment import Environment
+from abc import ABC
+from typing import ClassVar
 
 
-class Family(ABC):
-    """A construction: at each horizon, a set of instances that a learner must tell apart.
-
-    Fields made by `lb.parameter` are searched. Plain fields can be set, and are recorded. The runner fills in
-    a field named `epsilon` or `budget`.
-    """
+class Plugin(ABC):
+    """A frozen dataclass with a `name`, which a hook offers."""
 
     name: ClassVar[str]
-    epsilon: Any = 0.05  # or a formula, "1/H"; these four are the defaults that suit the family
-    horizons: Sequence[int] = (2**8, 2**12, 2**16, 2**20)
-    held_out: Sequence[int] | None = None  # None goes on past `horizons` by their last ratio, twice
-    max_episodes: int = 10**7  # where there are no episodes, H steps or queries count as one
-    formulation: ClassVar[Mapping[str, Any]] = {}  # defaults of setting, criterion, access, unit and budget
-
-    @abstractmethod
-    def size(self, horizon: int) -> int:
-        """The number of instances. They are built on demand, so it may be huge."""
-
-    @abstractmethod
-    def instance(self, horizon: int, index: int) -> MDP:
-        """One instance. Raise `lb.Infeasible` if the parameters describe none."""
-
-    def phases(self, horizon: int) -> Sequence[int]:
-        """The lengths of the stretches on which every instance is stationary."""
-        return (horizon,)
-
-    def features(self, horizon: int) -> ArrayLike | None:
-        """(S, A, d), the same for every instance, for the learners that need features."""
-        return None
-
-    def reference(self, horizon: int) -> MDP | None:
-        """A model for `certify` to try, close to all the instances. It need not be one of them."""
-        return None
+    _kind: ClassVar[str] = ""  # a key of `hooks.HOOKS`; private, so that no field of a user's hides it
 
 
-class _FromBase:
-    """A transform's default that is its base's, until a subclass or an instance sets its own."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, transform: Transform | None, owner: type) -> Any:
-        return getattr(Family if transform is None else transform.base, self.name)
-
-
-class _NoReference(Exception):
-    """The base has no reference at the horizon that a transform asks for."""
-
-
-@dataclass(frozen=True)
-class Transform(Family):
-    """A family made from another, `base`. Its defaults, size and phases are the base's unless overridden.
-
-    So are its features, if it keeps the numbers of states and actions. Its reference is what it makes of
-    the base's.
-    """
-
-    base: Family = field(kw_only=True)
-
-    epsilon = _FromBase()
-    horizons = _FromBase()
-    held_out = _FromBase()
-    max_episodes = _FromBase()
-    formulation = _FromBase()
-    why_no_features: ClassVar[str] = "it changes the states or actions, or its `features` returns None"
-
-    def __post_init__(self) -> None:
-        """The place for a subclass to check its fields."""
-
-    def size(self, horizon: int) -> int:
-        return self.base.size(horizon)
-
-    def phases(self, horizon: int) -> Sequence[int]:
-        return self.base.phases(horizon)
-
-    def features(self, horizon: int) -> ArrayLike | None:
-        if (features := self.base.features(horizon)) is None:
-            return None
-        import numpy as np  # the command line starts without it
-
-        mdp = self.instance(horizon, 0)
-        return features if np.shape(features)[:2] == (mdp.states, mdp.actions) else None
-
-    def reference(self, horizon: int) -> MDP | None:
-        asked = []  # stays empty if `instance` builds on something other than `self.base`
-
-        def base_reference(horizon: int, index: int) -> MDP:
-            if (model := self.base.reference(horizon)) is None:
-                raise _NoReference
-            asked.append(horizon)
-            return model
-
-        stand_in = copy(self.base)
-        object.__setattr__(stand_in, "instance", base_reference)
-        try:
-            model = replace(self, base=stand_in).instance(horizon, 0)
-        except _NoReference:
-            return None
-        first = self.instance(horizon, 0)
-        return model if asked and (model.states, model.actions) == (first.states, first.actions) else None
-
-
-class Learner(ABC):
-    """An algorithm. Its fields are its options: they are recorded, and the search never varies them."""
-
-    name: ClassVar[str]
-    needs: ClassVar[tuple[str, ...]] = ()  # of "candidates", "features", "generative"
-    settings: ClassVar[tuple[str, ...]] = ("episodic",)  # of those, "discounted" and "average"
-    max_horizon: ClassVar[int] = MAX_HORIZON  # a learner whose cost is linear in H lowers this
-    max_steps: ClassVar[int | None] = None  # one whose cost is linear in the budget is censored here
-
-    @abstractmethod
-    def run(self, env: Environment, rng: np.random.Generator) -> Iterator[Policy]:
-        """Play in `env`, and yield recommendations. Returning stops: the last one then stands."""
+def kind_of(plugin: object) -> str | None:
+    """Such as "family", for a plugin or its class. None for anything else."""
+    own = plugin if isinstance(plugin, type) else type(plugin)
+    return own._kind if issubclass(own, Plugin) else None

@@ -1,6 +1,7 @@
 """Read and set a plugin's fields by name. A transform's own fields are named `transform.field`."""
 
 import dataclasses
+import inspect
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -9,11 +10,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lbsearch.errors import InputError, unknown
-from lbsearch.plugin.base import Family, Learner, Transform
+from lbsearch.plugin.base import Plugin, kind_of
+from lbsearch.plugin.family import Family, Transform
 from lbsearch.plugin.parameters import Range, check_field, range_of
-from lbsearch.plugin.passwords import masked
+from lbsearch.plugin.passwords import masked, without_passwords
 
-Plugin = TypeVar("Plugin", bound=Family | Learner)
+Kind = TypeVar("Kind", bound=Plugin)
 
 FILLED = ("epsilon", "budget")  # a family's fields of these names belong to the runner
 
@@ -25,17 +27,47 @@ def full_name(plugin: Any) -> str:
     return getattr(plugin, "name", None) or (plugin if isinstance(plugin, type) else type(plugin)).__name__
 
 
+def own_docstring(kind: type) -> str:
+    """Not the signature that a dataclass gets in its place. A family's known exponents end its summary."""
+    text = inspect.cleandoc(kind.__doc__ or "")
+    first, gap, rest = ("" if text.startswith(f"{kind.__name__}(") else text).partition("\n\n")
+    cases = vars(kind).get("exponents") if issubclass(kind, Family) else None
+    known = (
+        [f"{as_text(one)} {case}".strip() for case, one in cases.items()]
+        if isinstance(cases, Mapping)
+        else []
+    )
+    return without_passwords(first + (f" Known exponent: {'; '.join(known)}." if known else "") + gap + rest)
+
+
+def summary(kind: type) -> str:
+    """The first paragraph of the docstring."""
+    return " ".join(own_docstring(kind).partition("\n\n")[0].split())
+
+
 def own_fields(plugin: Any) -> list[dataclasses.Field]:
     """The fields of a plugin or its class that a user may set."""
     kind = plugin if isinstance(plugin, type) else type(plugin)
-    reserved = (*FILLED, "base") if issubclass(kind, Transform) else FILLED * issubclass(kind, Family)
+    reserved = (
+        (*FILLED, "base") if issubclass(kind, Transform) else FILLED if issubclass(kind, Family) else ()
+    )
     declared = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     return [field for field in declared if field.init and field.name not in (*reserved, *_DECLARATIONS)]
 
 
-def values(plugin: Family | Learner) -> dict[str, Any]:
+def values(plugin: Plugin) -> dict[str, Any]:
     """The value of each field that a user may set."""
     return {name: getattr(owner, field.name) for name, owner, field in _fields(plugin)}
+
+
+def defaults(plugin: Plugin) -> dict[str, Any]:
+    return {name: field.default for name, _, field in _fields(plugin)}
+
+
+def changed(plugin: Plugin) -> dict[str, Any]:
+    """The values that are not the defaults."""
+    own = defaults(plugin)
+    return {name: value for name, value in values(plugin).items() if value != own[name]}
 
 
 def ranges(family: Family) -> dict[str, Range]:
@@ -49,7 +81,7 @@ def ranges(family: Family) -> dict[str, Range]:
     }
 
 
-def with_values(plugin: Plugin, given: Mapping[str, Any]) -> Plugin:
+def with_values(plugin: Kind, given: Mapping[str, Any]) -> Kind:
     """A copy with these values, which are checked."""
     known = {name: (owner, field) for name, owner, field in _fields(plugin)}
     changes: dict[int, dict[str, Any]] = {}
@@ -64,15 +96,15 @@ def with_values(plugin: Plugin, given: Mapping[str, Any]) -> Plugin:
     return _replace(plugin, changes)
 
 
-def field_name(plugin: Family | Learner, name: str) -> str:
+def field_name(plugin: Plugin, name: str) -> str:
     """The field that `name` means, however it mixes hyphens and underscores."""
     return {known.replace("-", "_"): known for known in values(plugin)}.get(name.replace("-", "_"), name)
 
 
 def runner_fields(family: Family) -> set[str]:
     """Those of FILLED that the family has, under any transform."""
-    layers = filter(dataclasses.is_dataclass, _layers(family))
-    return {field.name for layer in layers for field in dataclasses.fields(layer)} & {*FILLED}
+    declaring = filter(dataclasses.is_dataclass, layers(family))
+    return {field.name for layer in declaring for field in dataclasses.fields(layer)} & {*FILLED}
 
 
 def filled(family: Family, **given: float) -> Family:
@@ -81,7 +113,7 @@ def filled(family: Family, **given: float) -> Family:
         id(layer): {
             field.name: given[field.name] for field in dataclasses.fields(layer) if field.name in given
         }
-        for layer in _layers(family)
+        for layer in layers(family)
         if dataclasses.is_dataclass(layer)
     }
     return _replace(family, changes)
@@ -90,12 +122,13 @@ def filled(family: Family, **given: float) -> Family:
 _DECLARATIONS = ("name", "horizons", "held_out", "max_episodes", "needs", "max_horizon", "max_steps")
 
 
-def _layers(plugin: Any) -> list[Any]:
-    return [*_layers(plugin.base), plugin] if isinstance(plugin, Transform) else [plugin]
+def layers(plugin: Any) -> list[Any]:
+    """The innermost family, and then each transform on it."""
+    return [*layers(plugin.base), plugin] if isinstance(plugin, Transform) else [plugin]
 
 
 def _fields(plugin: Any) -> Iterator[tuple[str, Any, dataclasses.Field]]:
-    for layer in _layers(plugin):
+    for layer in layers(plugin):
         prefix = f"{layer.name}." if isinstance(layer, Transform) else ""
         for field in own_fields(layer):
             yield prefix + field.name, layer, field
@@ -125,10 +158,8 @@ def recorded(value: Any) -> Any:
     """A field's value, or a mapping of them, as strict JSON. Objects go by name, and passwords are masked."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
-    if isinstance(value, Learner):  # a wrapper's inner learner, as a study file would name it
-        name, given = full_name(value), values(value)
-        changed = {f.name: given[f.name] for f in own_fields(value) if given[f.name] != f.default}
-        value = {"name": name, **changed} if changed else name
+    if isinstance(value, Plugin) and kind_of(value) == "learner":  # a wrapper's, as a study file names it
+        value = {"name": full_name(value), **changed(value)} if changed(value) else full_name(value)
     if isinstance(value, Mapping):
         return {str(key): recorded(masked(str(key), item)) for key, item in value.items()}
     if isinstance(value, list | tuple):

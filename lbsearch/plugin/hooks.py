@@ -2,26 +2,24 @@
 
 import importlib
 import pkgutil
+from types import SimpleNamespace
 
 import pluggy
 
 hookimpl = pluggy.HookimplMarker("lbsearch")
 hookspec = pluggy.HookspecMarker("lbsearch")
 
-
-@hookspec
-def lbsearch_families() -> None:
-    """Return a list of `Family` classes."""
-
-
-@hookspec
-def lbsearch_learners() -> None:
-    """Return a list of `Learner` classes."""
-
-
-@hookspec
-def lbsearch_transforms() -> None:
-    """Return a list of `Transform` classes."""
+HOOKS = {  # by the kind of plugin. Each takes no argument, and returns a list of classes.
+    "family": "lbsearch_families",
+    "transform": "lbsearch_transforms",
+    "learner": "lbsearch_learners",
+    "setting": "lbsearch_settings",
+    "criterion": "lbsearch_criteria",
+    "rule": "lbsearch_rules",
+    "objective": "lbsearch_objectives",
+}
+CALIBRATIONS = "lbsearch_calibrations"  # this one returns a list of `Calibration` objects
+SPECS = SimpleNamespace(**{name: hookspec(lambda: None) for name in (*HOOKS.values(), CALIBRATIONS)})
 
 
 def discover(package: str, kind: type) -> list[type]:

@@ -5,13 +5,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 
+from lbsearch.config.values import admits, as_type
 from lbsearch.errors import InputError
-from lbsearch.limits import MAX_STEPS, whole
 
 Value = TypeVar("Value")
 
@@ -65,7 +64,7 @@ class Range:
             if value not in self.choices:
                 raise InputError(f"{name} is {value!r}, but must be one of {list(self.choices)}")
             return self.choices[self.choices.index(value)]
-        number = like(0 if self.integer else 0.0, name, value)
+        number = as_type(int if self.integer else float, name, value)
         if not self.low <= number <= self.high:
             raise InputError(f"{name} is {number}, but must lie in [{self.low:g}, {self.high:g}]")
         return number
@@ -96,8 +95,10 @@ def parameter(
 def range_of(field: dataclasses.Field) -> Range | None:
     """The range of a field made by `parameter`."""
     domain = field.metadata.get("range")
-    if domain is not None and domain.integer and "float" in str(field.type):
-        return dataclasses.replace(domain, integer=False)
+    if domain is not None and domain.integer:
+        half = (0.5,) * len(field.default) if isinstance(field.default, tuple) else 0.5
+        if admits(field.type, half) and not admits(field.type, object()):
+            return dataclasses.replace(domain, integer=False)
     return domain
 
 
@@ -105,26 +106,4 @@ def check_field(field: dataclasses.Field, name: str, value: Any) -> Any:
     """`value` as the field's type, within its range if it has one."""
     if domain := range_of(field):
         return domain.check(name, value)
-    annotation = getattr(field.type, "__name__", str(field.type))
-    if value is None and "None" in str(field.type):
-        return None
-    if annotation.startswith("str | ") and annotation != "str | None":
-        return value  # a name or an object, which the plugin checks
-    examples = {"float": 0.0, "int": 0, "float | None": 0.0, "int | None": 0}
-    return like(examples.get(annotation, field.default), name, value)
-
-
-def like(example: Any, name: str, value: Any) -> Any:
-    """`value` as the type of `example`, where that is a plain type."""
-    if type(example) is int:
-        return whole(name, value, -MAX_STEPS)
-    if type(example) is float:
-        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-            raise InputError(f"{name} is {value!r}, but must be a finite number")
-        return float(value)
-    if type(example) is tuple and isinstance(value, list | tuple):
-        return tuple(value)
-    kinds = {bool: "true or false", str: "text", tuple: "a list, in brackets"}
-    if type(example) in kinds and not isinstance(value, type(example)):
-        raise InputError(f"{name} is {value!r}, but must be {kinds[type(example)]}")
-    return value
+    return as_type(field.type, name, value)

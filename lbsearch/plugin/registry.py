@@ -7,22 +7,21 @@ from dataclasses import MISSING, Field
 from functools import cache, cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pluggy
 
+from lbsearch.config.values import as_list
 from lbsearch.errors import InputError, unknown
-from lbsearch.plugin import fields, hooks
-from lbsearch.plugin.base import Family, Learner, Transform
+from lbsearch.plugin import fields
+from lbsearch.plugin.base import Plugin, kind_of
+from lbsearch.plugin.calibration import Calibration
+from lbsearch.plugin.family import Family, Transform
+from lbsearch.plugin.hooks import CALIBRATIONS, HOOKS, SPECS
 from lbsearch.plugin.loading import load_file, refuse_clashes
 
 PluginFiles = Iterable[str | os.PathLike] | str | os.PathLike
-
-KINDS: dict[str, tuple[str, type]] = {
-    "family": ("lbsearch_families", Family),
-    "learner": ("lbsearch_learners", Learner),
-    "transform": ("lbsearch_transforms", Transform),
-}
+Kind = TypeVar("Kind", bound=Plugin)
 
 
 class Registry:
@@ -32,11 +31,11 @@ class Registry:
     """
 
     def __init__(self, files: PluginFiles = ()):
-        listed = [files] if isinstance(files, str | os.PathLike) else files
-        self.files = list(dict.fromkeys(Path(file).expanduser().resolve() for file in listed))
+        self.files = list(dict.fromkeys(Path(file).expanduser().resolve() for file in as_list(files)))
         self.sources: list[dict[Path, bytes]] = []  # of each file, with the modules beside it that it uses
         self.problems: list[str] = []
-        self._found: dict[str, dict[str, list[tuple[str, type]]]] = {kind: {} for kind in KINDS}
+        self.calibrations: list[Calibration] = []
+        self._found: dict[str, dict[str, list[tuple[str, type]]]] = {kind: {} for kind in HOOKS}
         self._offers: dict[str, list[type] | InputError] = {}  # by source
         for point in _installed():
             try:
@@ -63,32 +62,50 @@ class Registry:
     def family(self, name: str, parameters: Mapping[str, Any] | None = None) -> Family:
         """A family by name. "one-switch+sticky" puts a transform on it."""
         first, *transforms = name.split("+")
-        return fields.with_values(
-            self.transformed(self._build("family", first), transforms), parameters or {}
-        )
+        return fields.with_values(self.transformed(self.build(Family, first), transforms), parameters or {})
 
     def transformed(self, family: Family, transforms: Iterable[str]) -> Family:
         """A family under transforms, the first being innermost."""
         for name in transforms:
             if _key(name) in _key(fields.full_name(family)).split("+")[1:]:
                 raise InputError(f"the transform {name!r} is repeated; each can be used once")
-            family = self._build("transform", name, base=family)
+            family = self.build(Transform, name, base=family)
         return family
 
-    def learner(self, name: str, options: Mapping[str, Any] | None = None) -> Learner:
+    def learner(self, name: str, options: Mapping[str, Any] | None = None) -> Any:
         """A learner by name. Its option `learner` is another one: a name, or a table of name and options."""
         given = dict(options or {})
         inner = given.get("learner")
         if isinstance(inner, str | Mapping):
             table = {"name": inner} if isinstance(inner, str) else dict(inner)
             given["learner"] = self.learner(str(table.pop("name", "")), table)
-        return fields.with_values(self._build("learner", name), given)
+        return fields.with_values(instantiate(self.find("learner", name)), given)
+
+    def build(self, base: type[Kind], given: Any, /, **values: Any) -> Kind:
+        """The plugin of this base class that a name, a class or an object stands for."""
+        if kind_of(given) != base._kind and not isinstance(given, str):
+            raise InputError(f"{base._kind} is {given!r}, but must be a name or an lb.{base.__name__}")
+        plugin = instantiate(self.find(base._kind, given) if isinstance(given, str) else given, **values)
+        if not isinstance(plugin, Family) and fields.changed(plugin):
+            raise InputError(
+                f"a {base._kind} is recorded by its name alone; give these values a class of theirs"
+            )
+        return plugin
+
+    def every(self, kind: str, declaring: str = "") -> list[Any]:
+        """The classes of a kind, or those that set an attribute themselves. A repeated name is an error."""
+        found = sorted(self._found[kind].items())
+        return [
+            self.find(kind, name)
+            for name, ones in found
+            if not declaring or any(declaring in vars(one) for _, one in ones)
+        ]
 
     def has(self, kind: str, name: str) -> bool:
         return _key(name) in self._found[kind]
 
     def find(self, kind: str, name: str) -> type:
-        """The class of a "family", "learner" or "transform"."""
+        """The class of this name, of a kind such as "family"."""
         found = self._found[kind].get(_key(name))
         if not found:
             error = unknown(kind, name, self.classes[kind])
@@ -116,19 +133,16 @@ class Registry:
         self.sources.append(sources)
         return module
 
-    def _build(self, kind: str, name: str, **given: Any) -> Any:
-        return built(kind, self.find(kind, name), **given)
-
     def _add(self, source: str, load: Callable[[], Any]) -> None:
         manager = pluggy.PluginManager("lbsearch")  # one each, so that a fault names its source
-        manager.add_hookspecs(hooks)
+        manager.add_hookspecs(SPECS)  # type: ignore[arg-type]
         try:
             manager.register(plugin := load())
             if not manager.get_hookcallers(plugin):
                 raise InputError(
                     "it has no hook; mark `lbsearch_families` or `lbsearch_learners` with @lb.hookimpl"
                 )
-            known = [hook for hook, _ in KINDS.values()]
+            known = list(vars(SPECS))
             marked = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
             functions = [name for name, _ in inspect.getmembers(plugin, inspect.isfunction)]
             for name in [*marked, *(name for name in functions if name.startswith("lbsearch_"))]:
@@ -136,10 +150,14 @@ class Registry:
                     raise unknown("hook", name, known)
                 if name not in marked:
                     raise InputError(f"{name} must be marked with @lb.hookimpl")
-            offered = [(kind, item) for kind in KINDS for item in _offered(manager, kind)]
+            offered = [(kind, item) for kind in HOOKS for item in _offered(manager, kind)]
+            rows = _returned(manager, CALIBRATIONS)
+            if not all(isinstance(row, Calibration) for row in rows):
+                raise InputError(f"{CALIBRATIONS} must return a list of lb.Calibration objects")
         except (Exception, SystemExit) as error:
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             raise InputError(f"plugin {source} failed to load: {cause}") from error
+        self.calibrations += rows
         self._offers[source] = [item for _, item in offered]
         for kind, item in offered:
             found = self._found[kind].setdefault(_key(item.name), [])  # type: ignore[attr-defined]
@@ -149,12 +167,12 @@ class Registry:
                     self.problems.append(_repeated(kind, fields.full_name(item), found))
 
 
-def built(kind: str, plugin: Any, **given: Any) -> Any:
+def instantiate(plugin: Any, **given: Any) -> Any:
     """A plugin as an object: itself, or if it is a class, one with its defaults."""
     _check_decorated(plugin if isinstance(plugin, type) else type(plugin))
     if not isinstance(plugin, type):
         return plugin
-    name = fields.full_name(plugin)
+    kind, name = kind_of(plugin), fields.full_name(plugin)
     if missing := [f.name for f in fields.own_fields(plugin) if f.default is f.default_factory is MISSING]:
         raise InputError(f"{kind} {name!r} must give a default for: {', '.join(missing)}")
     if inspect.isabstract(plugin):
@@ -172,7 +190,7 @@ def check_class(kind: str, item: type) -> None:
     """Refuse a class that no name could reach, or whose parameters would be lost."""
     if not isinstance(name := getattr(item, "name", None), str) or not name.strip():
         raise InputError(f'{item.__name__} needs a name, such as: name = "my-{kind}"')
-    if kind != "learner" and "+" in name:
+    if kind in ("family", "transform") and "+" in name:
         raise InputError(f"the name {name!r} has a +, which joins a family to a transform; rename it")
     _check_decorated(item)
 
@@ -187,18 +205,22 @@ def _installed() -> list[EntryPoint]:
     return sorted(entry_points(group="lbsearch"), key=lambda point: point.value)
 
 
+def _returned(manager: pluggy.PluginManager, hook: str) -> list[Any]:
+    returned = []
+    for items in getattr(manager.hook, hook)():
+        if not isinstance(items, Iterable):
+            raise InputError(f"{hook} returned {items!r}, but must return a list of classes")
+        returned += list(items)
+    return returned
+
+
 def _offered(manager: pluggy.PluginManager, kind: str) -> list[type]:
-    hook, base = KINDS[kind]
-    offered = []
-    for listed in getattr(manager.hook, hook)():
-        if not isinstance(listed, Iterable):
-            raise InputError(f"{hook} returned {listed!r}, but must return a list of classes")
-        offered += list(listed)
+    offered = _returned(manager, hook := HOOKS[kind])
     for item in offered:
-        if not (isinstance(item, type) and issubclass(item, base)):
-            raise InputError(f"{hook} lists {item!r}, which is not a subclass of lb.{base.__name__}")
-        if kind == "family" and issubclass(item, Transform):
+        if (kind, kind_of(item)) == ("family", "transform"):
             raise InputError(f"{hook} lists the transform {item.__name__}; list it in lbsearch_transforms")
+        if not isinstance(item, type) or kind_of(item) != kind:
+            raise InputError(f"{hook} lists {item!r}, which is not a subclass of lb.{kind.title()}")
         check_class(kind, item)
     return offered
 

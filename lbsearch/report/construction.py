@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from lbsearch.limits import MAX_STEPS
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp.arrays import Floats, move_marks
 from lbsearch.mdp.model import MDP
 from lbsearch.mdp.policy import Policy
-from lbsearch.measurement.result import Record
+from lbsearch.measurement.schema import Record
 
 MAX_STATES, MAX_ACTIONS, MAX_LAWS, MAX_SPANS, MAX_SEGMENTS = 8, 64, 4, 6, 256
 
@@ -90,9 +90,8 @@ def _nearest_states(mdp: MDP) -> list[int]:
 
 def _marks(mdp: MDP) -> Floats:
     """(phases, S, A, 2): numbers that almost surely differ where the moves or the mean rewards do."""
-    table = mdp.table
-    moves = np.add.reduceat(table.probability * np.sin(table.next_state + 1.0), table.offsets[:-1])
-    return np.stack([moves, table.mean_reward.ravel()], axis=-1).reshape(-1, mdp.states, mdp.actions, 2)
+    marks = np.stack([move_marks(mdp.table), mdp.table.mean_reward], axis=-1)
+    return marks.reshape(-1, mdp.states, mdp.actions, 2)
 
 
 def _law(mdp: MDP, holds: np.ndarray, shown: list[int]) -> Law:

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from lbsearch.measurement.result import Measurement, TrialSummary
+from lbsearch.measurement.schema import Measurement, Provenance, TrialSummary
 from lbsearch.report import diagram, figures, search_figures, style, wording
 from lbsearch.report.construction import Construction
-from lbsearch.report.origin import Origin
 from lbsearch.report.style import Drawing
 
 MAX_PARAMETERS = 12  # that get a figure each, the most important first
@@ -21,7 +20,7 @@ class Stored:
     name: str
     results: Sequence[Measurement]  # none while it runs, and several of a sweep
     trials: Sequence[TrialSummary] = ()
-    origin: Origin = field(default_factory=Origin)
+    origin: Provenance = field(default_factory=Provenance)
     construction: Construction | None = None
 
 

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 
-from lbsearch.measurement.result import Complexity, Measurement
+from lbsearch.measurement.schema import Complexity, Measurement
 from lbsearch.report import style, wording
 
 Curve = Sequence[tuple[float, Complexity]]  # by position on the axis

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from lbsearch.hardness.findings import Inspection, Rival
 from lbsearch.limits import power_text
-from lbsearch.measurement.hardness.findings import Inspection, Rival
 from lbsearch.plugin.fields import as_text
 from lbsearch.report.terminal import table
 
@@ -26,17 +26,7 @@ LABELS = {
     "bridge_bound": "BRIDGE's effective_horizon_simple (Theorem 5.4)",
     "bridge_binomial_bound": "BRIDGE's binomial bound (Appendix C)",
 }
-SETTING_LABELS = {
-    "episodic": LABELS,
-    "discounted": {
-        "value": "optimal discounted value v*",
-        "random_value": "uniform policy's discounted value",
-        "largest_total": "largest total reward of the first H steps",
-        "diameter": "diameter",
-    },
-    "average": {"value": "optimal gain", "random_value": "uniform policy's gain", "diameter": "diameter"},
-}
-SETTINGS = {"episodic": "episodic", "discounted": "discount 1 - 1/H", "average": "average reward"}
+ALWAYS = ("value", "random_value", "diameter")
 
 
 def summary(found: Inspection) -> RenderableType:
@@ -44,11 +34,14 @@ def summary(found: Inspection) -> RenderableType:
     which = (
         f"instance {found.instance} of {power_text(found.instances) if found.instances < 2**62 else 'many'}"
     )
-    measures = [(label, _measure(found, name)) for name, label in SETTING_LABELS[found.setting].items()]
+    group = dict.fromkeys(LABELS, "lookahead") | {"largest_total": "total"}
+    shown = [name for name in LABELS if name in ALWAYS or group[name] in found.groups]
+    measures = [(found.words.get(name, LABELS[name]), _measure(found, name)) for name in shown]
+    setting = found.words.get("setting", found.setting)
     parts: list[RenderableType] = [
         Text.assemble((found.family, "bold"), "  ", as_text(found.parameters)),
         Text(
-            f"{sizes}, {found.phases} phase{'s' * (found.phases > 1)}, {which}, {SETTINGS[found.setting]}, "
+            f"{sizes}, {found.phases} phase{'s' * (found.phases > 1)}, {which}, {setting}, "
             f"epsilon {found.epsilon:g}\n"
         ),
         *(Text(f"{note}\n", "yellow") for note in found.notes),
@@ -67,7 +60,7 @@ def summary(found: Inspection) -> RenderableType:
 
 
 def _episode(found: Inspection) -> str:
-    return "an episode" if found.setting == "episodic" else "the first H steps"
+    return "an episode" if found.has_episodes else "the first H steps"
 
 
 def _number(value: float) -> str:
@@ -120,7 +113,7 @@ def _steps(found: Inspection) -> Iterator[RenderableType]:
         )
         for at in found.steps or ()
     )
-    value = "bias" if found.setting == "average" else "value"
+    value = found.words.get("next_value", "value")
     yield table(("step", "smallest gap", "largest gap", f"largest next-{value} variance"), rows)
 
 

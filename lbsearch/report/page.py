@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from lbsearch.certificates.statement import exact
 from lbsearch.limits import power_text
-from lbsearch.measurement.result import Measurement
+from lbsearch.measurement.schema import Measurement
 from lbsearch.plugin.fields import as_text
 from lbsearch.report import contents, diagram, tables, wording
 from lbsearch.report.construction import MAX_ACTIONS

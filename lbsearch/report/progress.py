@@ -7,14 +7,14 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from lbsearch.measurement import workers
+from lbsearch.execution import tasks
 
 
 @contextmanager
-def shown(wanted: bool) -> Iterator[workers.Progress]:
+def shown(wanted: bool) -> Iterator[tasks.Progress]:
     console = Console(stderr=True)
     if not wanted:
-        yield workers.silent
+        yield tasks.silent
     elif console.is_terminal or console.is_jupyter:
         remark = TextColumn("{task.fields[remark]}", markup=False, table_column=Column(no_wrap=True, ratio=1))
         stage = TextColumn("{task.description}", markup=False)
@@ -27,7 +27,7 @@ def shown(wanted: bool) -> Iterator[workers.Progress]:
         yield _lines(console)
 
 
-def _bars(bars: Progress) -> workers.Progress:
+def _bars(bars: Progress) -> tasks.Progress:
     stages: dict[str, TaskID] = {}
 
     def show(stage: str, done: int, total: int, remark: str) -> None:
@@ -38,7 +38,7 @@ def _bars(bars: Progress) -> workers.Progress:
     return show
 
 
-def _lines(console: Console) -> workers.Progress:
+def _lines(console: Console) -> tasks.Progress:
     def show(stage: str, done: int, total: int, remark: str) -> None:
         if done == total or done % max(total // 5, 1) == 0:
             console.out(f"{stage} {done}/{total} {remark}".rstrip(), highlight=False)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from lbsearch.measurement.result import TrialSummary
+from lbsearch.measurement.schema import TrialSummary
 from lbsearch.report import style
 from lbsearch.report.tables import flat
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lbsearch import tex
 from lbsearch.certificates.statement import exact
 from lbsearch.limits import power_text
-from lbsearch.measurement.result import AtHorizon, Measurement, TrialSummary
+from lbsearch.measurement.schema import AtHorizon, Measurement, TrialSummary
 from lbsearch.plugin.fields import as_text
 from lbsearch.report import wording
 
@@ -22,7 +22,7 @@ class Place(str):
     """A cell of ours such as 2^20, which may be typeset as a power."""
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
 
@@ -32,7 +32,7 @@ def position(row: AtHorizon) -> str:
     return exact(row.position) if row.certified else power_text(row.position)
 
 
-def horizons(result: Measurement) -> Table:
+def horizons(result: Measurement) -> TextTable:
     """The best learner at each place on the axis. Columns that would be empty are left out."""
     columns: dict[str, Sequence[str]] = {
         result.axis_label: [Place(position(row) + "*" * row.held_out) for row in result.horizons],
@@ -45,23 +45,23 @@ def horizons(result: Measurement) -> Table:
         "best learner": [row.best_learner for row in result.horizons],
     }
     kept = {header: cells for header, cells in columns.items() if any(cells)}
-    return Table([header.strip() for header in kept], list(zip(*kept.values(), strict=True)))
+    return TextTable([header.strip() for header in kept], list(zip(*kept.values(), strict=True)))
 
 
-def learners(result: Measurement) -> Table:
+def learners(result: Measurement) -> TextTable:
     rows = [(label, one.role, one.verdict, str(one.exponent)) for label, one in result.learners.items()]
-    return Table(("learner", "role", "verdict", "exponent [95%]"), rows)
+    return TextTable(("learner", "role", "verdict", "exponent [95%]"), rows)
 
 
-def comparison(results: Mapping[str, Measurement]) -> Table:
+def comparison(results: Mapping[str, Measurement]) -> TextTable:
     rows = [
         (label, one.verdict, str(one.exponent), Place(power_text(one.horizons[-1].position)), _broken(one))
         for label, one in results.items()
     ]
-    return Table(("study", "verdict", "exponent [95%]", "up to", "broken rules"), rows)
+    return TextTable(("study", "verdict", "exponent [95%]", "up to", "broken rules"), rows)
 
 
-def leaders(trials: Sequence[TrialSummary], count: int = 10) -> Table:
+def leaders(trials: Sequence[TrialSummary], count: int = 10) -> TextTable:
     complete = [trial for trial in trials if trial.state == "complete"]
     rows = [
         (
@@ -72,7 +72,7 @@ def leaders(trials: Sequence[TrialSummary], count: int = 10) -> Table:
         )
         for t in sorted(complete, key=lambda trial: trial.objective or 0, reverse=True)[:count]
     ]
-    return Table(("trial", "searched", "confirmed", "parameters"), rows)
+    return TextTable(("trial", "searched", "confirmed", "parameters"), rows)
 
 
 def flat(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def as_latex(table: Table) -> str:
+def as_latex(table: TextTable) -> str:
     """A tabular that needs no package. If it would be wider than a line, its cells wrap."""
     rows = [table.headers, *table.rows]
     if widths := _widths(list(zip(*rows, strict=True))):

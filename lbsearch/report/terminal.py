@@ -10,7 +10,8 @@ from rich.text import Text
 
 from lbsearch.certificates.statement import exact
 from lbsearch.limits import power_text
-from lbsearch.measurement.result import Interval, Measurement
+from lbsearch.measurement.schema import Interval, Measurement
+from lbsearch.questions import whose_rules
 from lbsearch.report import wording
 from lbsearch.report.tables import position
 
@@ -35,7 +36,7 @@ def summary(result: Measurement) -> RenderableType:
     if audit and len(audit) < len(result.assumptions):
         audit.append(Text(f"The other rules hold on {wording.audited(result)}."))
     slopes, guarded = result.slopes, "C" if result.yardstick else result.symbol
-    whose = "open problem" if result.setting == "episodic" else f"{result.setting} setting"
+    whose = whose_rules(result.setting)
     return Group(
         Text.assemble((result.family, "bold"), "  ", wording.parameters(result)),
         Text(wording.formulation(result), "dim"),
@@ -85,8 +86,7 @@ def _horizons(result: Measurement) -> Table:
         )
         for row in result.horizons
     )
-    name = result.quantity_unit if result.criterion == "pac" else result.quantity
-    headers = [f"{name} {result.symbol} [95%]", *(["C"] if result.yardstick else [])]
+    headers = [f"{wording.quantity(result)} [95%]", *(["C"] if result.yardstick else [])]
     return table((result.axis_label, *headers, "best learner"), rows)
 
 

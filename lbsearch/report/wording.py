@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lbsearch.certificates.statement import short_bound
 from lbsearch.limits import amount, power_text
-from lbsearch.measurement.result import AtHorizon, Complexity, Measurement, SearchSummary
+from lbsearch.measurement.schema import AtHorizon, Complexity, Measurement, SearchSummary
 from lbsearch.plugin.fields import as_text
 
 

@@ -4,39 +4,46 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from lbsearch.errors import Infeasible, InputError
-from lbsearch.measurement.certifying import bounds_at
-from lbsearch.measurement.conclusion import conclude
+from lbsearch.execution.tasks import Progress, Tasks
+from lbsearch.measurement.certifying import Bound, bounds_at
+from lbsearch.measurement.curve import Curve
 from lbsearch.measurement.experiment import Experiment, Extent
+from lbsearch.measurement.family_notes import family_notes
 from lbsearch.measurement.growth import RISK, margin
-from lbsearch.measurement.idle import family_notes
-from lbsearch.measurement.looks import settle
 from lbsearch.measurement.portfolio import Entry
-from lbsearch.measurement.result import Measurement, SearchSummary
+from lbsearch.measurement.schema import SearchSummary
 from lbsearch.measurement.seeds import PLAYOFF, Seeds
-from lbsearch.measurement.workers import Progress, Tasks
+from lbsearch.measurement.sequential import settle
 from lbsearch.plugin import fields
-from lbsearch.search.objectives import OBJECTIVES
 from lbsearch.search.storage import Finished
 from lbsearch.search.study import Study
-from lbsearch.search.trials import Candidate, evaluate
+from lbsearch.search.trials import Candidate, score
 
-MAX_CANDIDATE_OUTCOMES = 2**21  # over all the instances, which the informed learner keeps in memory
+MAX_CANDIDATE_OUTCOMES = 2**21  # over all the instances, for the informed learner to join unasked
 MAX_DROPPED = 64  # finalists; after so many, the search is not extended for another
 DEFAULTS = 0  # the trial that has the family's own values
 
 Entrant = tuple[Experiment, list[Extent]]
 
 
-def confirm(
+class Confirmation(NamedTuple):
+    curve: Curve  # the winner's
+    bounds: list[Bound]
+    notes: list[str]
+    search: SearchSummary
+
+
+def confirm_winner(
     study: Study,
     history: Sequence[Finished],
     tasks: Tasks,
     progress: Progress,
     extend: Callable[[], bool] | None,
     seconds_left: Callable[[], float],
-) -> Measurement:
+) -> Confirmation:
     """The best of several is biased upward, so the winner is then measured on fresh seeds once more.
 
     `extend` adds trials to `history`, and returns whether it could.
@@ -53,21 +60,18 @@ def confirm(
     elif study.informed:
         notes.append("The informed learner is not shown, since the family's instances are too many to hold.")
     beat_defaults, comparison = _against_defaults(study, history, played, winner)
-    ladder = settle(experiment, tasks, progress, "confirming", seconds_left)
-    bounds = bounds_at(ladder.experiment.points, tasks, progress)
-    result = conclude(ladder, bounds, [*comparison, *notes], searched=len(study.search.ladder))
+    curve = settle(experiment, tasks, progress, "confirming", seconds_left)
+    bounds = bounds_at(curve.experiment.points, tasks, progress)
     reasons = {number: {"reason": error.reason} for number, error in dropped.items()}
     trials = [
-        summary.model_copy(
-            update={"confirmed": confirmed.get(summary.number)} | reasons.get(summary.number, {})
-        )
-        for summary in (trial.summary for trial in history)
+        trial.summary.model_copy(update={"confirmed": confirmed.get(number), **reasons.get(number, {})})
+        for number, trial in enumerate(history)
     ]
     values = [trial.objective for trial in trials if trial.objective is not None]
     search = SearchSummary(
         trials=len(values),
         best_objective=max(values),
-        objective=study.file.objective,
+        objective=study.objective.name,
         winner=winner,
         beat_defaults=beat_defaults,
         pruned=sum(trial.state == "pruned" for trial in trials),
@@ -75,7 +79,7 @@ def confirm(
         infeasible=Counter(trial.reason for trial in trials if trial.reason),
         history=trials,
     )
-    return result.model_copy(update={"search": search})
+    return Confirmation(curve, bounds, [*comparison, *notes], search)
 
 
 def finalists(history: Sequence[Finished], count: int) -> list[Finished]:
@@ -146,7 +150,7 @@ def _play_off(
         for number, (experiment, (first, *_)) in entrants.items()
     ]
     progress("finalists", 0, len(candidates), "")
-    for done, _ in enumerate(evaluate(candidates, OBJECTIVES[study.file.objective], PLAYOFF, tasks), 1):
+    for done, _ in enumerate(score(candidates, study.objective, PLAYOFF, tasks), 1):
         progress("finalists", done, len(candidates), "")
     return {candidate.number: candidate for candidate in candidates}
 
@@ -167,6 +171,10 @@ def _against_defaults(
         return None, [f"The winner was not compared with {defaults}: they are infeasible."]
     if played[winner].censored or played[DEFAULTS].censored:
         return None, [f"The winner was not compared with {defaults}: one of the two is censored."]
+    if not all(played[number].has_bootstrap(study.objective) for number in (winner, DEFAULTS)):
+        return None, [
+            f"The winner was not compared with {defaults}: the objective gives no resampled values."
+        ]
     lead = played[winner].values - played[DEFAULTS].values
     beat = bool(lead[0] > (error := margin(lead, RISK / (len(played) - 1))))
     scores = f"on fresh seeds its objective leads by {lead[0]:.3g}, give or take {error:.3g}"

@@ -1,30 +1,63 @@
-"""What the search maximises."""
+"""The built-in objectives."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 
 from lbsearch.mdp.arrays import Floats
-from lbsearch.measurement.cohort import Reading
-from lbsearch.measurement.growth import ALL, Growth, halves, slope_of
+from lbsearch.measurement.growth import ALL, halves, slope_of
+from lbsearch.plugin.hooks import hookimpl
+from lbsearch.search.objective import Objective, Trial
 
 
-@dataclass(frozen=True)
-class Objective:
-    """Both functions also take the yardstick."""
+class Exponent(Objective):
+    """Until a construction is harder than a bandit this asks for hardness, and after that for growth."""
 
-    value: Callable[[Growth, float], Floats]  # the estimate, and then any bootstrap values
-    ceiling: Callable[[Reading, float], Floats] | None = None  # an upper limit, from the top horizon alone
+    name = "exponent"
+
+    def value(self, trial: Trial) -> Floats:
+        growth = trial.growth
+        slopes = [growth.coefficient_slope(half) for half in (growth.lower, growth.upper)]
+        slopes.append(growth.complexity_slope(growth.upper))  # where gaps grow, C rises and N does not
+        return reduce(np.minimum, slopes, _above_a_bandit(trial))
+
+    def ceiling(self, top: Trial) -> float:
+        return _above_a_bandit(top)[0]
 
 
-@dataclass(frozen=True)
-class ProvedObjective:
-    """Nothing is simulated. It takes the axis, and the bound that was certified at each place on it."""
+class Slope(Objective):
+    """The plain log-log slope."""
 
-    value: Callable[[Sequence[float], Sequence[float | None]], float]
+    name = "slope"
+
+    def value(self, trial: Trial) -> Floats:
+        return trial.growth.complexity_slope()
+
+
+class Hardness(Objective):
+    """The measured quantity at the top point."""
+
+    name, needs_slope = "hardness", False
+
+    def value(self, trial: Trial) -> Floats:
+        return trial.estimates[-1].complexity
+
+    def ceiling(self, top: Trial) -> float:
+        return self.value(top)[0]
+
+
+class Certified(Objective):
+    """The smaller of the certified bound's slopes on the two halves. A ladder with a hole ranks last."""
+
+    name, uses_bounds = "certified", True
+
+    def value(self, trial: Trial) -> float:
+        axis, bounds = trial.positions, trial.bounds
+        if missing := sum(bound is None for bound in bounds):
+            return -1 - missing / len(bounds)
+        return max(min(bound_slope(axis, bounds, half) for half in halves(len(axis))), -1.0)
 
 
 def bound_slope(axis: Sequence[float], bounds: Sequence[float | None], part: slice = ALL) -> float:
@@ -32,33 +65,11 @@ def bound_slope(axis: Sequence[float], bounds: Sequence[float | None], part: sli
     return slope_of(axis[part], [max(bound or 1, 1) for bound in bounds[part]])
 
 
-def _certified_growth(axis: Sequence[float], bounds: Sequence[float | None]) -> float:
-    """The smaller of the two halves' slopes. A ladder with a hole ranks below every one without."""
-    if missing := sum(bound is None for bound in bounds):
-        return -1 - missing / len(bounds)
-    return max(min(bound_slope(axis, bounds, half) for half in halves(len(axis))), -1.0)
+def _above_a_bandit(trial: Trial) -> Floats:
+    stick = trial.yardstick
+    return np.log(trial.estimates[-1].coefficient / stick) if stick else np.array([math.inf])
 
 
-def _hardness(top: Reading, yardstick: float) -> Floats:
-    return np.log(top.coefficient / yardstick) if yardstick else np.array([math.inf])
-
-
-def _guarded_exponent(growth: Growth, yardstick: float) -> Floats:
-    """Until a construction is harder than a bandit this asks for hardness, and after that for growth."""
-    slopes = [growth.coefficient_slope(half) for half in (growth.lower, growth.upper)]
-    slopes.append(
-        growth.complexity_slope(growth.upper)
-    )  # where gaps grow against epsilon, C rises and N does not
-    return reduce(np.minimum, slopes, _hardness(growth.readings[-1], yardstick))
-
-
-def _top_complexity(top: Reading, _: float) -> Floats:
-    return top.complexity
-
-
-OBJECTIVES: dict[str, Objective | ProvedObjective] = {
-    "exponent": Objective(_guarded_exponent, _hardness),
-    "slope": Objective(lambda growth, _: growth.complexity_slope()),
-    "hardness": Objective(lambda growth, stick: _top_complexity(growth.readings[-1], stick), _top_complexity),
-    "certified": ProvedObjective(_certified_growth),
-}
+@hookimpl
+def lbsearch_objectives() -> list[type]:
+    return [Exponent, Slope, Hardness, Certified]

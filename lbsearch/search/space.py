@@ -7,11 +7,12 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
+from lbsearch.config.notation import named, number
+from lbsearch.config.values import as_type
 from lbsearch.errors import InputError, unknown
-from lbsearch.measurement.notation import named, number
 from lbsearch.plugin import fields
-from lbsearch.plugin.base import Family
-from lbsearch.plugin.parameters import Range, like
+from lbsearch.plugin.family import Family
+from lbsearch.plugin.parameters import Range
 
 RANGE_KEYS = ("low", "high", "log", "choices")
 
@@ -95,10 +96,10 @@ def _narrowed(family: Family, name: str, given: Mapping[str, Any]) -> Range:
 
     changes = {key: checked(given[key]) for key in ("low", "high") if key in given}
     if "choices" in given:
-        choices = tuple(checked(item) for item in like((), f"the choices of {name}", given["choices"]))
+        choices = tuple(checked(item) for item in as_type(tuple, f"the choices of {name}", given["choices"]))
         changes = {"low": None, "high": None, **changes, "choices": choices}
     if "log" in given:
-        changes["log"] = like(True, f"log of {name}", given["log"])
+        changes["log"] = as_type(bool, f"log of {name}", given["log"])
     try:
         return Range(**changes, integer=type(values[name]) is int) if own is None else replace(own, **changes)
     except (InputError, TypeError) as error:
@@ -119,16 +120,11 @@ def _nearest(domain: Range, item: Any) -> Any:
     """As Optuna stores it. Where nothing is near, it is the first in the range."""
     is_number = isinstance(item, int | float)
     if domain.low is not None and domain.high is not None:
-        return (int if domain.integer else float)(
-            min(max(item, domain.low), domain.high) if is_number else domain.low
-        )
+        nearest = min(max(item, domain.low), domain.high) if is_number else domain.low
+        return int(nearest) if domain.integer else float(nearest)
     distances = [
-        abs(choice - item)
-        if is_number and isinstance(choice, int | float)
-        else math.inf
-        if choice != item
-        else 0
-        for choice in domain.choices or ()
+        abs(one - item) if is_number and isinstance(one, int | float) else 0 if one == item else math.inf
+        for one in domain.choices or ()
     ]
     return _labels(domain)[distances.index(min(distances))]
 

@@ -13,8 +13,8 @@ from optuna.trial import TrialState
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from lbsearch.errors import InputError
-from lbsearch.measurement.result import TrialSummary
-from lbsearch.measurement.running.inputs import Inputs
+from lbsearch.execution.inputs import Inputs
+from lbsearch.measurement.schema import TrialSummary
 
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "infeasible": TrialState.FAIL}
 CONNECTING = {"sqlite": {"timeout": 60}, "postgresql": {"connect_timeout": 10}}  # seconds

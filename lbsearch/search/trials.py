@@ -1,23 +1,27 @@
-"""Evaluate trials. One task holds one trial at one horizon."""
+"""Score trials. One task holds one trial at one horizon."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
+from lbsearch.env.learner import Learner
+from lbsearch.errors import PluginError
+from lbsearch.execution.tasks import Done, Tasks
 from lbsearch.mdp.arrays import Floats
 from lbsearch.measurement.certifying import quick_bound
-from lbsearch.measurement.cohort import Reading, race
+from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.growth import Growth
-from lbsearch.measurement.problem import Problem
-from lbsearch.measurement.result import TrialSummary
+from lbsearch.measurement.instances import Instances
+from lbsearch.measurement.race import race
+from lbsearch.measurement.schema import TrialSummary
 from lbsearch.measurement.seeds import PLAYOFF, Seeds
-from lbsearch.measurement.uniform import uniform_reading, uniform_suffices
-from lbsearch.measurement.workers import Done, Tasks
-from lbsearch.plugin.base import Learner
-from lbsearch.search.objectives import Objective, ProvedObjective, bound_slope
+from lbsearch.measurement.uniform_policy import uniform_estimate, uniform_suffices
+from lbsearch.plugin.plugin_errors import blaming
+from lbsearch.search.objective import Objective, Trial
+from lbsearch.search.objectives import bound_slope
 
 
 @dataclass
@@ -31,81 +35,68 @@ class Candidate:
     values: Floats = field(init=False)  # its objective, and then any bootstrap values
     censored: bool = False
 
+    def has_bootstrap(self, objective: Objective) -> bool:
+        """Whether `values` shows all the noise that its estimates have."""
+        return self.values.size > 1 or all(
+            one.complexity.size == 1 for one in self.trial(objective).estimates
+        )
 
-def evaluate(
-    candidates: Sequence[Candidate],
-    objective: Objective | ProvedObjective,
-    stage: int,
-    tasks: Tasks,
-    bar: float = -math.inf,
+    def trial(self, objective: Objective) -> Trial:
+        """As far as it has been run."""
+        found = [self.done[position].result for position in sorted(self.done)]
+        given = ((), [one.certified for one in found]) if objective.uses_bounds else (found, ())
+        return Trial(self.experiment.parameters, sorted(self.done), self.yardstick, *given)
+
+
+def score(
+    candidates: Sequence[Candidate], objective: Objective, stage: int, tasks: Tasks, bar: float = -math.inf
 ) -> Iterator[TrialSummary]:
     """Summaries, as they finish. A trial that the top horizon alone shows to be below `bar` is pruned."""
-    if isinstance(objective, ProvedObjective):
-        yield from _prove(candidates, objective, tasks)
-        return
-    top_first = objective.ceiling is not None and bar > -math.inf
+    top_first = type(objective).ceiling is not Objective.ceiling and bar > -math.inf
 
     def start(candidate: Candidate, part: slice) -> None:
         experiment = candidate.experiment
-        seeds = experiment.seeds(stage, candidate.number)
+        racing = experiment.contenders, experiment.seeds(stage, candidate.number), stage == PLAYOFF
         for point in reversed(experiment.points[part]):
-            tasks.add(
-                (candidate, point.position),
-                _best_reading,
-                point,
-                experiment.contenders,
-                seeds,
-                stage == PLAYOFF,
-            )
+            task = (quick_bound, point, False) if objective.uses_bounds else (_best_estimate, point, *racing)
+            tasks.add((candidate, point.position), *task)
 
     for candidate in candidates:
         start(candidate, slice(-1, None) if top_first else slice(None))
     for (candidate, position), done in tasks:
         candidate.done[position], positions = done, candidate.experiment.positions
-        readings = {x: one.result for x, one in candidate.done.items()}
-        candidate.censored = any(reading.limit for reading in readings.values())
-        summary = TrialSummary(
-            number=candidate.number,
-            state="complete",
-            parameters=candidate.experiment.parameters,
-            censored=candidate.censored,
+        trial = candidate.trial(objective)
+        candidate.censored = censored = any(estimate.limit for estimate in trial.estimates)
+        summary = partial(
+            TrialSummary, number=candidate.number, parameters=trial.parameters, censored=censored
         )
-        if len(readings) == len(positions):
-            growth = Growth(positions, [readings[x] for x in positions])
-            candidate.values = objective.value(growth, candidate.yardstick)
-            value, slope = candidate.values[0], growth.complexity_slope()[0]
-            yield summary.model_copy(update={"objective": float(value), "slope": float(slope)})
-        elif top_first and objective.ceiling and position == positions[-1]:
-            ceiling = float(objective.ceiling(readings[position], candidate.yardstick)[0])
-            if ceiling < bar and not readings[position].limit:
-                yield summary.model_copy(update={"state": "pruned", "objective": ceiling})
+        if len(candidate.done) == len(positions):
+            candidate.values = _checked(objective, "value", trial)
+            yield summary(state="complete", objective=candidate.values[0], slope=_slope(trial))
+        elif top_first and position == positions[-1]:
+            if (ceiling := _checked(objective, "ceiling", trial)[0]) < bar and not censored:
+                yield summary(state="pruned", objective=ceiling)
             else:
                 start(candidate, slice(-1))
 
 
-def _best_reading(
-    problem: Problem, learners: Mapping[str, Learner], seeds: Seeds, bootstrap: bool
-) -> Reading:
-    if uniform_suffices(problem, seeds):
-        return uniform_reading(problem.point)
-    return replace(race(problem, learners, seeds, bootstrap)[1], replicates=[])
+def _checked(objective: Objective, method: str, trial: Trial) -> Floats:
+    with blaming(objective):
+        values = np.array(answer := getattr(objective, method)(trial), float, ndmin=1)
+        if values.ndim > 1 or not (np.isfinite(values) | ((values > 0) & (method == "ceiling"))).all():
+            raise PluginError(f"`{method}` returned {answer!r}, but must return a finite number")
+    return values
 
 
-def _prove(
-    candidates: Sequence[Candidate], objective: ProvedObjective, tasks: Tasks
-) -> Iterator[TrialSummary]:
-    for candidate in candidates:
-        for point in reversed(candidate.experiment.points):
-            tasks.add((candidate, point.position), quick_bound, point, False)
-    for (candidate, position), done in tasks:
-        candidate.done[position] = done
-        if len(candidate.done) == len(positions := candidate.experiment.positions):
-            bounds = [candidate.done[x].result.certified for x in positions]
-            candidate.values = np.array([objective.value(positions, bounds)])
-            yield TrialSummary(
-                number=candidate.number,
-                state="complete",
-                parameters=candidate.experiment.parameters,
-                objective=candidate.values[0],
-                slope=None if None in bounds else bound_slope(positions, bounds),
-            )
+def _slope(trial: Trial) -> float | None:
+    if trial.estimates:
+        return trial.growth.complexity_slope()[0]
+    return None if None in trial.bounds else bound_slope(trial.positions, trial.bounds)
+
+
+def _best_estimate(
+    instances: Instances, learners: Mapping[str, Learner], seeds: Seeds, bootstrap: bool
+) -> Estimate:
+    if uniform_suffices(instances, seeds):
+        return uniform_estimate(instances.point)
+    return replace(race(instances, learners, seeds, bootstrap)[1], replicates=[])

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from lbsearch.config.values import as_list
 from lbsearch.errors import InputError, PluginError, unknown
-from lbsearch.measurement.options import listed
 from lbsearch.plugin import fields
-from lbsearch.plugin.base import Family, Learner, Transform
-from lbsearch.plugin.blame import blamed
-from lbsearch.plugin.registry import KINDS, PluginFiles, Registry, check_class
+from lbsearch.plugin.base import kind_of
+from lbsearch.plugin.hooks import HOOKS
+from lbsearch.plugin.plugin_errors import blamed
+from lbsearch.plugin.registry import PluginFiles, Registry, check_class
 from lbsearch.testing import families, learners
 
 BASE = "bandit"  # a transform's class is checked on this family
+CHECKS: dict[str, Any] = {"family": families.CHECKS, "transform": families.CHECKS, "learner": learners.CHECKS}
 
 
 class Finding(NamedTuple):
@@ -42,12 +44,13 @@ def assert_conforms(plugin: Any, plugins: PluginFiles = ()) -> None:
 def findings(plugin: Any, plugins: PluginFiles = ()) -> Iterator[Finding]:
     """Those of `check`, as they come."""
     is_file = isinstance(plugin, str | os.PathLike) and os.fspath(plugin).endswith(".py")
-    registry = Registry([*listed(plugins), *[plugin] * is_file])
+    registry = Registry([*as_list(plugins), *([plugin] if is_file else [])])
     for subject in _named(os.fspath(plugin), registry) if isinstance(plugin, str | os.PathLike) else [plugin]:
-        kind = _kind(subject)
+        if not (kind := kind_of(subject)):
+            raise InputError(f"{subject!r} is not a family, a transform or a learner, nor any other plugin")
         name, built = f"{kind} {fields.full_name(subject)}", list[Any]()
         yield Finding(name, "declarations", _problem(_declare, subject, registry, built))
-        checks = learners.CHECKS if kind == "learner" else families.CHECKS
+        checks = CHECKS.get(kind, {})
         for title, run in checks.items() if built else ():
             yield Finding(name, title, _problem(run, built[0], registry))
 
@@ -57,24 +60,16 @@ def _named(name: str, registry: Registry) -> list[Any]:
         return [registry.family(name)]
     offered = registry.offered_by(name)
     if offered is None:
-        offered = [registry.find(kind, name) for kind in KINDS if registry.has(kind, name)]
+        offered = [registry.find(kind, name) for kind in HOOKS if registry.has(kind, name)]
     if not offered:
         error = unknown("plugin", name, [known for named in registry.classes.values() for known in named])
         raise InputError("; ".join([str(error), *registry.problems]))
     return offered
 
 
-def _kind(subject: Any) -> str:
-    own = subject if isinstance(subject, type) else type(subject)
-    for kind, base in ("transform", Transform), ("family", Family), ("learner", Learner):
-        if issubclass(own, base):
-            return kind
-    raise InputError(f"{subject!r} is not a family, a transform or a learner")
-
-
 def _declare(subject: Any, registry: Registry, built: list[Any]) -> None:
     """Adds the plugin to `built` if it is fit for the other checks."""
-    kind, own = _kind(subject), subject if isinstance(subject, type) else type(subject)
+    kind, own = str(kind_of(subject)), subject if isinstance(subject, type) else type(subject)
     check_class(kind, own)
     if registry.has(kind, name := fields.full_name(own)):
         registry.find(kind, name)  # refuses a name that two plugins use

@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from lbsearch.config.options import Options
+from lbsearch.env.arena import BudgetSpent
+from lbsearch.env.environment import Environment
+from lbsearch.env.learner import Learner
 from lbsearch.errors import PluginError
 from lbsearch.mdp.arrays import Floats
 from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import plan_of
-from lbsearch.measurement.cohort import follow
-from lbsearch.measurement.portfolio import portfolio
-from lbsearch.measurement.problem import Point, Problem
+from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.measurement.instances import Instances
+from lbsearch.measurement.ladder import Ladder
+from lbsearch.measurement.portfolio import build_learner
+from lbsearch.measurement.race import measure_learner
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin.arena import BudgetSpent
-from lbsearch.plugin.base import Family, Learner
-from lbsearch.plugin.environment import Environment
-from lbsearch.plugin.formulation import Formulation
+from lbsearch.plugin.family import Family
 from lbsearch.plugin.registry import Registry
+from lbsearch.questions.access import ACCESSES, ONLINE
 
 ARMS, HORIZON, EPSILON, DELTA, BUDGET = 3, 2, 0.2, 0.25, 2**16
 REPLICATES = 24  # a guess is right in 18 of them with probability 4e-5
@@ -46,20 +49,20 @@ class EasyBandit(Family):
 
 
 def solves_an_easy_bandit(learner: Learner, registry: Registry) -> None:
-    for problem in _problems(learner, registry):
-        reading = follow(problem, learner, Seeds(0, (), REPLICATES), best=True)
-        if reading.limit:
+    for instances in _easy_bandits(learner, registry):
+        estimate = measure_learner(instances, learner, Seeds(0, (), REPLICATES), best=True)
+        if estimate.limit:
             raise PluginError(
-                f"in the {problem.point.formulation.setting} setting, more than {DELTA:.0%} of its runs "
+                f"in the {instances.point.question.setting.name} setting, more than {DELTA:.0%} of its runs "
                 f"do not settle on the best of {ARMS} arms, which pays 9 times as often as the others, "
                 f"within {BUDGET} episodes of {HORIZON} steps"
             )
 
 
 def reproducible(learner: Learner, registry: Registry) -> None:
-    for problem in _problems(learner, registry):
+    for instances in _easy_bandits(learner, registry):
         for seed in range(4):
-            if _trace(learner, problem, seed) != _trace(learner, problem, seed):
+            if _trace(learner, instances, seed) != _trace(learner, instances, seed):
                 raise PluginError(
                     "two runs from one seed differ; draw all randomness from `rng`, and keep no state"
                 )
@@ -68,23 +71,27 @@ def reproducible(learner: Learner, registry: Registry) -> None:
 CHECKS = {"solves an easy bandit": solves_an_easy_bandit, "reproducible": reproducible}
 
 
-def _problems(learner: Learner, registry: Registry) -> Iterator[Problem]:
-    portfolio(registry, [learner])  # refuses an unknown need
+def _easy_bandits(learner: Learner, registry: Registry) -> Iterator[Instances]:
+    build_learner(registry, learner)  # refuses an unknown need
     if isinstance(learner.settings, str) or not learner.settings:
         raise PluginError(f'settings is {learner.settings!r}, but must be a tuple such as ("episodic",)')
-    access = "generative" if "generative" in learner.needs else "online"
+    access = next((need for need in learner.needs if need in ACCESSES), ONLINE.name)
+    keys = {"horizons": HORIZON, "epsilon": EPSILON, "delta": DELTA, "max_episodes": BUDGET, "access": access}
     for setting in learner.settings:
-        family = EasyBandit(1.0 if setting == "average" else 1 / HORIZON)
-        formulation = Formulation.of({"setting": setting, "access": access}, {})
-        yield Problem(Point(family, HORIZON, EPSILON, DELTA, BUDGET, formulation=formulation))
+        ladder = Ladder.of(EasyBandit(), Options.checked(keys | {"setting": setting}), registry)
+        paid = ladder.question.setting.evaluate(MDP([[[1]]], [[1]], HORIZON), Policy.stationary([0]))
+        yield replace(ladder, family=EasyBandit(1 / paid)).points[0].build()  # so that values lie in [0, 1]
 
 
-def _trace(learner: Learner, problem: Problem, seed: int) -> list[Any]:
+def _trace(learner: Learner, instances: Instances, seed: int) -> list[Any]:
     """What the start of a run recommended, and what it had seen by then."""
-    offers = {"candidates": [problem.instance(i) for i in range(ARMS)], "features": problem.features}
+    offers = {"candidates": [instances.instance(i) for i in range(ARMS)], "features": instances.features}
     granted = {need: offers[need] for need in learner.needs if need in offers}
-    mdp, asked = problem.instance(seed % ARMS), vars(problem.point.formulation)
-    env, trace = Environment(mdp, problem.briefing, seed, problem.max_ticks, granted, **asked), []
+    mdp, question = instances.instance(seed % ARMS), instances.point.question
+    env, trace = (
+        Environment(mdp, instances.briefing, seed, instances.max_ticks, granted, question=question),
+        [],
+    )
     with suppress(BudgetSpent):
         for policy in islice(learner.run(env, np.random.default_rng(seed)), COMPARED_YIELDS):
             trace.append([array.tolist() for array in (*plan_of(policy, mdp.table), env.tally().count)])

@@ -1,6 +1,7 @@
 """The built-in families and transforms, one to a file."""
 
 import lbsearch as lb
+from lbsearch_families.calibration import ROWS
 
 
 @lb.hookimpl
@@ -11,3 +12,8 @@ def lbsearch_families() -> list[type]:
 @lb.hookimpl
 def lbsearch_transforms() -> list[type]:
     return lb.discover(__name__, lb.Transform)
+
+
+@lb.hookimpl
+def lbsearch_calibrations() -> list[lb.Calibration]:
+    return ROWS

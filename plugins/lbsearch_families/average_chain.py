@@ -7,7 +7,7 @@ from lbsearch_families.jaksch_ortner_auer import lazy_pair
 
 @dataclass(frozen=True)
 class AverageChain(lb.Family):
-    """The lazy chain of diameter H, for average reward. Known exponent: 1/2 in regret, 1 in queries.
+    """The lazy chain of diameter H, for average reward.
 
     The good state pays 1 a step, and the bad one nothing. Each moves to the other with probability 1/H. One
     hidden action leaves the bad state with probability (1 + x) / H, which raises the gain by about x / 4
@@ -16,6 +16,7 @@ class AverageChain(lb.Family):
     """
 
     name = "average-chain"
+    exponents = {"in regret": 1 / 2, "in queries": 1}
     formulation = {"setting": "average", "criterion": "regret", "budget": 2**32}
     horizons = (16, 256, 2**12, 2**16)
     held_out = (2**18, 2**20)

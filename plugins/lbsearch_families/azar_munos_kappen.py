@@ -7,7 +7,7 @@ import lbsearch as lb
 
 @dataclass(frozen=True)
 class AzarMunosKappen(lb.Family):
-    """Each action leads to its own paying state, which lasts about 3H steps. Known exponent: 3 in queries.
+    """Each action leads to its own paying state, which lasts about 3H steps.
 
     The start is uniform on the `decisions` states. A paying state pays 1 a step, and stays with probability
     p = (4 gamma - 1) / (3 gamma), or else falls into a sink. For each of them independently, p may be raised
@@ -15,6 +15,7 @@ class AzarMunosKappen(lb.Family):
     """
 
     name = "azar-munos-kappen"
+    exponents = {"in queries": 3}
     formulation = {"setting": "discounted", "access": "generative"}
     horizons = (16, 64, 256, 1024)
     held_out = (2**12, 2**14)

@@ -5,7 +5,7 @@ import lbsearch as lb
 
 @dataclass(frozen=True)
 class Bandit(lb.Family):
-    """A bandit with a long tail: the flat control. Known exponent: 0.
+    """A bandit with a long tail: the flat control.
 
     The first action leads for ever to a good or a bad state, with equal odds, but for one hidden arm that
     leads to the good one with probability 1/2 + `gap`. The good state pays 1 over the rest of the episode.
@@ -13,6 +13,7 @@ class Bandit(lb.Family):
     """
 
     name = "bandit"
+    exponents = {"": 0}
     held_out = (2**24, 2**30)
 
     gap: float = lb.parameter(0.1, low=0.01, high=0.5, log=True)

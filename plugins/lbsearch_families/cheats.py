@@ -31,9 +31,10 @@ class Cheat(lb.Family):
 
 @dataclass(frozen=True)
 class CheatActions(Cheat):
-    """A bandit with about H^`power` arms. Known exponent: `power`, because A grows."""
+    """A bandit with about H^`power` arms."""
 
     name = "cheat-actions"
+    exponents = {"because A grows": "power"}
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         return needle(self.odds(horizon, index), horizon)
@@ -41,9 +42,10 @@ class CheatActions(Cheat):
 
 @dataclass(frozen=True)
 class CheatStates(Cheat):
-    """A corridor with about H^`power` exits, one to a state. Known exponent: `power`, because S grows."""
+    """A corridor with about H^`power` exits, one to a state."""
 
     name = "cheat-states"
+    exponents = {"because S grows": "power"}
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         odds = self.odds(horizon, index)
@@ -54,9 +56,10 @@ class CheatStates(Cheat):
 
 @dataclass(frozen=True)
 class CheatTotal(Cheat):
-    """Two arms that pay H^(`power`/2), `gap` apart in mean. Known exponent: `power`, as totals pass 1."""
+    """Two arms that pay H^(`power`/2), `gap` apart in mean."""
 
     name = "cheat-total"
+    exponents = {"as totals pass 1": "power"}
     max_episodes = 10**12
 
     def size(self, horizon: int) -> int:
@@ -69,9 +72,10 @@ class CheatTotal(Cheat):
 
 @dataclass(frozen=True)
 class CheatMean(CheatTotal):
-    """Two arms that rarely pay H^`power`. Known exponent: `power`, as only the mean total is below 1."""
+    """Two arms that rarely pay H^`power`."""
 
     name = "cheat-mean"
+    exponents = {"as only the mean total is below 1": "power"}
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         prize = float(horizon) ** self.power
@@ -80,10 +84,10 @@ class CheatMean(CheatTotal):
 
 @dataclass(frozen=True)
 class CheatRewards(Cheat):
-    """Stationary transitions, and about H^`power` windows in which to leave. Known exponent: `power`, because
-    the rewards depend on the step."""
+    """Stationary transitions, and about H^`power` windows in which to leave."""
 
     name = "cheat-rewards"
+    exponents = {"because the rewards depend on the step": "power"}
 
     def size(self, horizon: int) -> int:
         return min(super().size(horizon), horizon)
@@ -102,9 +106,10 @@ class CheatRewards(Cheat):
 
 @dataclass(frozen=True)
 class CheatEpsilon(lb.Family):
-    """Two arms 2.5/H apart, to be told apart to within 1/H. Known exponent: 2, because epsilon shrinks."""
+    """Two arms 2.5/H apart, to be told apart to within 1/H."""
 
     name = "cheat-epsilon"
+    exponents = {"because epsilon shrinks": 2}
     epsilon = "1/H"
     horizons = (16, 32, 64, 128)
     held_out = (256, 512)

@@ -11,7 +11,7 @@ MAX_LENGTH = 4096
 
 @dataclass(frozen=True)
 class CombinationLock(lb.Family):
-    """A row of states, each with one hidden right action. Known exponent: 0, or 1 through S if tied to H.
+    """A row of states, each with one hidden right action.
 
     The last right action pays 1 and ends play. A wrong one ends play in the `sink` form, and goes back to the
     first state in the `reset` form. The row has `length` states, or `share` x H if `share` is positive.
@@ -20,6 +20,7 @@ class CombinationLock(lb.Family):
     """
 
     name = "combination-lock"
+    exponents = {"": 0, "through S, if tied to H": 1}
     held_out = (2**24, 2**30)
 
     form: str = lb.parameter("sink", choices=["sink", "reset"])

@@ -7,7 +7,7 @@ from lbsearch_families.hiding import coin_bias, hidden_actions
 
 @dataclass(frozen=True)
 class DannBrunskill(lb.Family):
-    """Several bandits, one of which is drawn for each episode. Known exponent: 0, and 2 if unnormalised.
+    """Several bandits, one of which is drawn for each episode.
 
     The first step moves uniformly to one of the `bandits` states. There an action leads for ever to a good
     state, which pays 1 over the rest of the episode, or to a bad one. The odds are 1/2 + x/2 for action 0,
@@ -16,6 +16,7 @@ class DannBrunskill(lb.Family):
     """
 
     name = "dann-brunskill"
+    exponents = {"": 0, "if unnormalised": 2, "in regret": 0, "in regret at fixed steps": -1 / 2}
     held_out = (2**24, 2**30)
 
     bandits: int = 4

@@ -9,7 +9,7 @@ KINDS = ["vanishing-gap", "floored-gap", "late-start", "saturation", "log-arms",
 
 @dataclass(frozen=True)
 class Decoy(lb.Family):
-    """Bandits in disguise, which look polynomial to a plain log-log fit. Known exponent: 0.
+    """Bandits in disguise, which look polynomial to a plain log-log fit.
 
     One hidden arm pays with odds 1/2 + gap, and the others with odds 1/2. With u = (H / `knee`)^`power`:
     `vanishing-gap` has a gap of epsilon / u, which ends below epsilon; `floored-gap` stops that at 1.1
@@ -19,6 +19,7 @@ class Decoy(lb.Family):
     """
 
     name = "decoy"
+    exponents = {"": 0}
     held_out = (2**24, 2**30)
 
     kind: str = lb.parameter("vanishing-gap", choices=KINDS)

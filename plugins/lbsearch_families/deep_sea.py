@@ -10,7 +10,7 @@ MAX_DEPTH = 1024
 
 @dataclass(frozen=True)
 class DeepSea(lb.Family):
-    """Dive H rows, going right every time to find the treasure. Known exponent: 1 to 2, through S.
+    """Dive H rows, going right every time to find the treasure.
 
     Going left pays `cost` / H and going right nothing, but for the last move of the diagonal, which pays 1.
     An instance hides which action goes right in each row. A learner that knows this needs of the order of H
@@ -19,6 +19,7 @@ class DeepSea(lb.Family):
     """
 
     name = "deep-sea"
+    exponents = {"through S": "1 to 2"}
     horizons = (3, 4, 6, 8)
     held_out = (12, 16)
 

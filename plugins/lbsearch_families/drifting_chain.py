@@ -7,13 +7,14 @@ from lbsearch_families.jaksch_ortner_auer import lazy_pair
 
 @dataclass(frozen=True)
 class DriftingChain(lb.Family):
-    """The lazy chain with a new hidden action at every step. Known exponent: 1, and 2 in queries.
+    """The lazy chain with a new hidden action at every step.
 
     It is `jaksch-ortner-auer` at rate 1, made stage-dependent. Each step's hidden action takes about
     H / epsilon^2 samples of that step to find, so a generative model saves nothing over playing episodes.
     """
 
     name = "drifting-chain"
+    exponents = {"": 1, "in queries": 2, "in queries if unnormalised": 4}
     horizons = (8, 16, 32, 64)
     held_out = (128, 256)
     max_episodes = 10**9

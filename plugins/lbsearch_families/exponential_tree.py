@@ -4,13 +4,13 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch_families.hiding import coin_bias
-from lbsearch_families.outcomes import Outcomes
+from lbsearch_families.moves import Moves
 from lbsearch_families.trees import nodes, paths, tree
 
 
 @dataclass(frozen=True)
 class ExponentialTree(lb.Family):
-    """A full tree of depth H with one better path. Known exponent: none, since N grows as A^H, through S.
+    """A full tree of depth H with one better path.
 
     In the `noisy` form each of the A^H paths pays 1 with probability 1/2, and the hidden one with
     1/2 + `margin` x epsilon. In the `needle` form the hidden path pays 1, and the others nothing. After
@@ -18,6 +18,7 @@ class ExponentialTree(lb.Family):
     """
 
     name = "exponential-tree"
+    exponents = {"since N grows as A^H, through S": "none,"}
     horizons = (2, 3, 4, 5)
     held_out = (6, 7)
 
@@ -36,8 +37,8 @@ class ExponentialTree(lb.Family):
         hidden = np.arange(self.size(horizon)) == index
         odds = 1.0 * hidden if self.form == "needle" else 0.5 + coin_bias(self.margin, self.epsilon) * hidden
         sink = nodes(self.actions, horizon)
-        outcomes = Outcomes.join(
+        outcomes = Moves.join(
             tree(self.actions, horizon, odds, win=(sink, 1.0), lose=sink),
-            Outcomes.sure(sink, [sink] * self.actions),
+            Moves.sure(sink, [sink] * self.actions),
         )
         return outcomes.to_mdp((sink + 1, self.actions), [horizon], np.arange(sink + 1) == 0)

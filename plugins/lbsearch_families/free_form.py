@@ -12,7 +12,7 @@ MAX_COPIES = 256
 
 @dataclass(frozen=True)
 class FreeForm(lb.Family):
-    """A small MDP with no shape given in advance. Known exponent: 0, unless `lift` names a rule to break.
+    """A small MDP with no shape given in advance.
 
     Against staying, each action of each state has odds c H^-b of moving to each other state (`move_rates`,
     `move_powers`), and of ending the episode (`exit_rates`, `exit_powers`). Each step pays `wages` x
@@ -27,6 +27,7 @@ class FreeForm(lb.Family):
     """
 
     name = "free-form"
+    exponents = {"unless `lift` names a rule to break": 0}
     epsilon = 0.02
     held_out = (2**24, 2**30)
 

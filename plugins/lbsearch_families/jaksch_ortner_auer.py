@@ -7,7 +7,7 @@ BAD, GOOD = range(2)
 
 @dataclass(frozen=True)
 class JakschOrtnerAuer(lb.Family):
-    """Two states that rarely swap; one action swaps sooner. Known exponent: 0, and 2 if unnormalised.
+    """Two states that rarely swap; one action swaps sooner.
 
     The good state pays 1/H a step, and the bad one, where episodes start, nothing. Each moves to the other
     with probability d = `rate` / H, so the diameter is H / `rate`. One hidden action leaves the bad state
@@ -16,6 +16,7 @@ class JakschOrtnerAuer(lb.Family):
     """
 
     name = "jaksch-ortner-auer"
+    exponents = {"": 0, "if unnormalised": 2, "in queries": 1, "in queries if unnormalised": 3}
     held_out = (2**24, 2**30)
 
     actions: int = 4

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 
 import lbsearch as lb
 
-MAX_HORIZON = 2**40
-
 
 def set_horizons(family: lb.Family, horizons: Sequence[int], held_out: Sequence[int] | None) -> None:
     """For a frozen family's `__post_init__`."""
@@ -16,7 +14,7 @@ def set_horizons(family: lb.Family, horizons: Sequence[int], held_out: Sequence[
 def rescale_horizons(transform: lb.Transform, rescale: Callable[[int], int]) -> None:
     """Make a transform's default horizons those that stand for its base's."""
     horizons, held_out = (
-        tuple(sorted({min(rescale(horizon), MAX_HORIZON) for horizon in ladder or ()}))
+        tuple(sorted({min(rescale(horizon), lb.MAX_HORIZON) for horizon in ladder or ()}))
         for ladder in (transform.base.horizons, transform.base.held_out)
     )
     set_horizons(transform, horizons, held_out or None)

@@ -8,7 +8,7 @@ WAITING, CHOOSING, GOOD, BAD = range(4)
 
 @dataclass(frozen=True)
 class LattimoreHutter(lb.Family):
-    """A discounted bandit with long waits between its pulls. Known exponent: 3 in mistakes, 2 in queries.
+    """A discounted bandit with long waits between its pulls.
 
     After about H steps of waiting, an action leads to a good state, which pays 1 a step, or to a bad one.
     Both last about H steps, and then the wait begins again. The odds are equal, but one hidden action raises
@@ -17,6 +17,7 @@ class LattimoreHutter(lb.Family):
     """
 
     name = "lattimore-hutter"
+    exponents = {"in mistakes": 3, "in queries": 2, "in regret": 3 / 2}
     formulation = {"setting": "discounted", "criterion": "mistakes"}
     horizons = (16, 64, 256, 1024)
     held_out = (2**12, 2**14)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 import lbsearch as lb
 from lbsearch_families.ladders import rescale_horizons
-from lbsearch_families.outcomes import Outcomes, split
+from lbsearch_families.moves import Moves, split
 
 
 @dataclass(frozen=True)
@@ -76,18 +76,18 @@ def _stretched(phases: Sequence[int], horizon: int) -> list[int]:
 
 
 def _slowed(base: lb.MDP, horizon: int, scale: float) -> lb.MDP:
-    table, cells = base.table, np.arange(base.table.mean_reward.size)
+    cell, probability, next_state, reward = Moves.of(base)
+    cells, first = np.unique(cell, return_index=True)
     lengths = _stretched(base.phases, horizon)
     rate = np.repeat(np.array(base.phases) / lengths, base.states * base.actions)
-    state, first = cells // base.actions % base.states, table.offsets[:-1]
-    cell, probability, next_state, reward = Outcomes.of(table)
+    state = cells // base.actions % base.states
     keeps = np.logical_or.reduceat(next_state == state[cell], first)
     # The sure part is the reward nearest to zero, if all have one sign.
     sure = keeps * np.clip(0, np.minimum.reduceat(reward, first), np.maximum.reduceat(reward, first))
-    outcomes = Outcomes(
+    outcomes = Moves(
         cell=np.r_[cell, cells],
         probability=np.r_[rate[cell] * probability, 1 - rate],
         next_state=np.r_[next_state, state],
         reward=scale * np.r_[reward - sure[cell] + (rate * sure)[cell], rate * sure],
     )
-    return outcomes.to_mdp((base.states, base.actions), lengths, table.start)
+    return outcomes.to_mdp((base.states, base.actions), lengths, base.start)

@@ -11,7 +11,7 @@ MAX_SWITCHES = 256
 
 @dataclass(frozen=True)
 class LazyChain(lb.Family):
-    """A lazy chain of two states whose optimal policy switches k times. Known exponent: 0.
+    """A lazy chain of two states whose optimal policy switches k times.
 
     In the bad state, action i = 0..k pays y_i and moves for ever to the good state, which pays more, with
     probability p_i. Action 0 never moves, and action k pays nothing. The y_i make it best to play action k
@@ -25,6 +25,7 @@ class LazyChain(lb.Family):
     """
 
     name = "lazy-chain"
+    exponents = {"": 0}
     epsilon = 0.01
     held_out = (2**24, 2**30)
 

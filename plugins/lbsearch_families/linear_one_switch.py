@@ -11,7 +11,7 @@ TRY, HARVEST = range(2)
 
 @dataclass(frozen=True)
 class LinearOneSwitch(lb.Family):
-    """`one-switch` as a linear MDP with d = 3, and `copies` of each state. Known exponent: 0.
+    """`one-switch` as a linear MDP with d = 3, and `copies` of each state.
 
     Every move lands on a uniform copy. In a bad state an action with features (1 - z, z, 0) is a mixture that
     tries with weight z and otherwise harvests; z is 0 for one action, 1 for another, and random for the rest.
@@ -20,6 +20,7 @@ class LinearOneSwitch(lb.Family):
     """
 
     name = "linear-one-switch"
+    exponents = {"": 0}
     epsilon = 0.01
     held_out = (2**24, 2**30)
 

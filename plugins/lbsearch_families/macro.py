@@ -8,7 +8,7 @@ import lbsearch as lb
 from lbsearch.learning import Ints
 from lbsearch_families.features import by_action
 from lbsearch_families.ladders import rescale_horizons
-from lbsearch_families.outcomes import Outcomes, check_size, expand
+from lbsearch_families.moves import Moves, check_size
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,25 @@ class Macro(lb.Transform):
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         base = self.base.instance(horizon * self.repeat, index)
-        table, cuts = base.table, self._cuts(base.phases)
+        moves, ends, cuts = Moves.of(base), np.cumsum(base.phases), self._cuts(base.phases)
         shape = (cuts.size - 1, base.states, base.actions)
         cells = np.arange(np.prod(shape))
         phase, state, action = np.unravel_index(cells, shape)
-        so_far, work = Outcomes(cells, np.ones(cells.size), state, np.zeros(cells.size)), 0
+        so_far, work = Moves(cells, np.ones(cells.size), state, np.zeros(cells.size)), 0
         for step in range(self.repeat):
-            base_phase = np.searchsorted(table.ends, cuts[:-1] * self.repeat + step, "right")
+            base_phase = np.searchsorted(ends, cuts[:-1] * self.repeat + step, "right")
             row = base_phase[phase[so_far.cell]] * base.states + so_far.next_state
-            owner, entry = expand(table, row * base.actions + action[so_far.cell])
+            owner, entry = moves.expand(row * base.actions + action[so_far.cell])
             check_size(work := work + entry.size)
             so_far = _merged(
-                Outcomes(
+                Moves(
                     cell=so_far.cell[owner],
-                    probability=so_far.probability[owner] * table.probability[entry],
-                    next_state=table.next_state[entry],
-                    reward=so_far.reward[owner] + table.reward[entry],
+                    probability=so_far.probability[owner] * moves.probability[entry],
+                    next_state=moves.next_state[entry],
+                    reward=so_far.reward[owner] + moves.reward[entry],
                 )
             )
-        return so_far.to_mdp(shape[1:], np.diff(cuts).tolist(), table.start)
+        return so_far.to_mdp(shape[1:], np.diff(cuts).tolist(), base.start)
 
     def _cuts(self, phases: Sequence[int]) -> Ints:
         """The decisions at which a phase begins or ends."""
@@ -65,7 +65,7 @@ class Macro(lb.Transform):
         return np.union1d(ends // self.repeat, -(-ends // self.repeat))
 
 
-def _merged(outcomes: Outcomes) -> Outcomes:
+def _merged(outcomes: Moves) -> Moves:
     """Add up equal outcomes. Sums that differ only by rounding are equal, or they would betray the path."""
     order = np.lexsort((outcomes.reward, outcomes.next_state, outcomes.cell))
     cell, next_state, reward = outcomes.cell[order], outcomes.next_state[order], outcomes.reward[order]
@@ -73,4 +73,4 @@ def _merged(outcomes: Outcomes) -> Outcomes:
     differs = (np.diff(cell) != 0) | (np.diff(next_state) != 0) | (np.diff(reward) > rounding)
     first = np.flatnonzero(np.r_[True, differs])
     probability = np.add.reduceat(outcomes.probability[order], first)
-    return Outcomes(cell[first], probability, next_state[first], reward[first])
+    return Moves(cell[first], probability, next_state[first], reward[first])

@@ -9,7 +9,7 @@ BAD, GOOD, SINK = range(3)
 
 @dataclass(frozen=True)
 class OneSwitch(lb.Family):
-    """The open problem's lazy chain, whose optimal policy switches once. Known exponent: 0.
+    """The open problem's lazy chain, whose optimal policy switches once.
 
     In the bad state, action 0 tries: with probability p it moves to the good state, which pays more.
     Action 1 harvests a smaller reward at once. It is best to try until the switch time, and then to harvest
@@ -21,6 +21,7 @@ class OneSwitch(lb.Family):
     """
 
     name = "one-switch"
+    exponents = {"": 0}
     epsilon = 0.01
     held_out = (2**24, 2**30)
 

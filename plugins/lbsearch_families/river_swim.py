@@ -6,7 +6,7 @@ from lbsearch_families.hiding import hidden_actions
 
 @dataclass(frozen=True)
 class RiverSwim(lb.Family):
-    """Swim against a current to a large reward, past a small one. Known exponent: at most 0.
+    """Swim against a current to a large reward, past a small one.
 
     Going left always works, and in the first state pays `lure` / H. Going right advances with probability
     0.35, stays with 0.6 and slips with 0.05. It leaves the first state with 0.6, and in the last it pays 1/H
@@ -15,6 +15,7 @@ class RiverSwim(lb.Family):
     """
 
     name = "river-swim"
+    exponents = {"": "at most 0"}
     horizons = (20, 80, 320, 1280)
 
     states: int = 6

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 import lbsearch as lb
 from lbsearch.learning import Floats
-from lbsearch_families.outcomes import Outcomes, split
+from lbsearch_families.moves import Moves, split
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Shaping(lb.Transform):
         base = split(self.base.instance(horizon, index), self.phases(horizon))
         values = lb.solve(base).values() if self.potential == "optimal" else self._draws(base.states)
         phi = self.strength * (values - base.start @ values)
-        outcomes = Outcomes.of(base.table)
+        outcomes = Moves.of(base)
         phase, state = np.divmod(outcomes.cell // base.actions, base.states)
         bonus = phi[outcomes.next_state] * (phase < len(base.phases) - 1) - phi[state]
         shaped = outcomes._replace(reward=outcomes.reward + bonus)

@@ -8,7 +8,7 @@ from lbsearch.learning import Floats
 
 @dataclass(frozen=True)
 class Simplex(lb.Family):
-    """Random linear MDPs whose features lie in the simplex. Known exponent: at most 0.
+    """Random linear MDPs whose features lie in the simplex.
 
     The features are drawn once, from a Dirichlet law with this `concentration`. An instance draws `dimension`
     laws of the next state and as many chances of a reward of 1/H; a state and action mixes them by its
@@ -16,6 +16,7 @@ class Simplex(lb.Family):
     """
 
     name = "simplex"
+    exponents = {"": "at most 0"}
     epsilon = 0.01
     horizons = (4, 16, 64, 256)
 

@@ -5,7 +5,7 @@ import numpy as np
 import lbsearch as lb
 from lbsearch.learning import Floats
 from lbsearch_families.features import by_action
-from lbsearch_families.outcomes import Outcomes, check_size, expand
+from lbsearch_families.moves import Moves, check_size
 
 
 @dataclass(frozen=True)
@@ -33,25 +33,25 @@ class Sticky(lb.Transform):
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         base = self.base.instance(horizon, index)
-        table, actions = base.table, base.actions
+        moves, actions = Moves.of(base), base.actions
         kept = self._kept(base)
         state, last = np.nonzero(kept)  # a last action of A is none
         label = np.zeros(kept.shape, np.int64)  # a dropped pair is entered only as the episode ends
         label[kept] = np.arange(state.size)
 
-        shape = (table.ends.size, state.size, actions, 2)
+        shape = (len(base.phases), state.size, actions, 2)
         check_size(int(np.prod(shape)))
         phase, pair, chosen, stuck = np.indices(shape).reshape(4, -1)
         sticks = self.probability * (last[pair] < actions)
         done = np.where(stuck & (sticks > 0), last[pair], chosen)
-        owner, entry = expand(table, (phase * base.states + state[pair]) * actions + done)
-        outcomes = Outcomes(
+        owner, entry = moves.expand((phase * base.states + state[pair]) * actions + done)
+        outcomes = Moves(
             cell=owner // 2,
-            probability=np.where(stuck, sticks, 1 - sticks)[owner] * table.probability[entry],
-            next_state=label[table.next_state[entry], done[owner]],
-            reward=table.reward[entry],
+            probability=np.where(stuck, sticks, 1 - sticks)[owner] * moves.probability[entry],
+            next_state=label[moves.next_state[entry], done[owner]],
+            reward=moves.reward[entry],
         )
-        return outcomes.to_mdp((state.size, actions), base.phases, table.start[state] * (last == actions))
+        return outcomes.to_mdp((state.size, actions), base.phases, base.start[state] * (last == actions))
 
     def _kept(self, base: lb.MDP) -> np.ndarray:
         """(S, A + 1): the pairs that are states."""
@@ -63,8 +63,7 @@ def _reachable(mdp: lb.MDP) -> np.ndarray:
     """(S, A + 1): the pairs that can be reached before the last step is over."""
     from scipy.sparse import csgraph, csr_array  # slow to import, and every command loads this file
 
-    cell, probability, next_state, _ = Outcomes.of(mdp.table)
-    _, state, action = np.unravel_index(cell, (len(mdp.phases), mdp.states, mdp.actions))
+    _, state, action, probability, next_state, _ = mdp.all_entries()
     graph = csr_array((probability, (state, next_state)), shape=(mdp.states, mdp.states))
     steps = csgraph.dijkstra(graph, indices=np.flatnonzero(mdp.start), unweighted=True, min_only=True)
     in_time = steps[state] + 1 < mdp.horizon

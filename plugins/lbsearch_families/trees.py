@@ -4,7 +4,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch.learning import Floats
-from lbsearch_families.outcomes import Outcomes
+from lbsearch_families.moves import Moves
 
 MAX_PATHS = 2**20
 
@@ -20,12 +20,12 @@ def nodes(actions: int, levels: int) -> int:
     return (paths(actions, levels) - 1) // (actions - 1)
 
 
-def tree(actions: int, levels: int, odds: Floats, win: tuple[int, float], lose: int) -> Outcomes:
+def tree(actions: int, levels: int, odds: Floats, win: tuple[int, float], lose: int) -> Moves:
     """Each path ends in `win`, a state and a reward, with its odds, and otherwise in the state `lose`."""
     inner = np.arange(nodes(actions, levels) - 1)  # cell c leads to node c + 1
     last = inner.size + np.arange(odds.size)
     counts = [inner.size, odds.size, odds.size]
-    return Outcomes(
+    return Moves(
         cell=np.r_[inner, last, last],
         probability=np.r_[np.ones(inner.size), odds, 1 - odds],
         next_state=np.r_[inner + 1, np.repeat([win[0], lose], odds.size)],

@@ -34,16 +34,11 @@ class Unnormalised(lb.Transform):
         return self._finer(horizon).features(horizon)
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
-        return self._scaled(self._finer(horizon).instance(horizon, index))
+        return self._finer(horizon).instance(horizon, index).scaled(horizon**self.power)
 
     def reference(self, horizon: int) -> lb.MDP | None:
         model = self._finer(horizon).reference(horizon)
-        return None if model is None else self._scaled(model)
-
-    def _scaled(self, mdp: lb.MDP) -> lb.MDP:
-        table, scale = mdp.table, mdp.horizon**self.power
-        scaled = table._replace(reward=scale * table.reward, mean_reward=scale * table.mean_reward)
-        return lb.MDP.from_table(scaled)
+        return None if model is None else model.scaled(horizon**self.power)
 
     def _finer(self, horizon: int) -> lb.Family:
         if isinstance(self.base.epsilon, str):  # a formula, which no field has been filled from

@@ -10,7 +10,7 @@ PLAIN, HIDDEN, LAST, LAST_HIDDEN, PAYING = range(5)
 
 @dataclass(frozen=True)
 class Waiting(lb.Family):
-    """The positive control: leave in one hidden window of about H^a. Known exponent: a.
+    """The positive control: leave in one hidden window of about H^a.
 
     For half of the episode the agent may wait (action 0) or leave, which leads to a good or a bad state with
     equal odds. Leaving in the hidden window raises the odds by `gap`. The good state pays 1 over the second
@@ -19,6 +19,7 @@ class Waiting(lb.Family):
     """
 
     name = "waiting"
+    exponents = {"": "a", "if unnormalised at a = 1": 3, "in regret at a = 1": 1 / 2}
     horizons = (16, 32, 64, 128)
     held_out = (256, 512)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch_families.hiding import coin_bias
-from lbsearch_families.outcomes import Outcomes, check_size
+from lbsearch_families.moves import Moves, check_size
 from lbsearch_families.trees import nodes, paths, tree
 
 WAIT, FORCED, WAIT_HIDDEN, FORCED_HIDDEN, PAYING = range(5)
@@ -12,7 +12,7 @@ WAIT, FORCED, WAIT_HIDDEN, FORCED_HIDDEN, PAYING = range(5)
 
 @dataclass(frozen=True)
 class WaitingTree(lb.Family):
-    """Wait, then descend a tree to a hidden step, leaf and action. Known exponent: 1, and 3 if unnormalised.
+    """Wait, then descend a tree to a hidden step, leaf and action.
 
     For a third of the episode the agent may wait (action 0), or enter a full tree of `depth` levels. An
     action at a leaf leads for ever to a good or a bad state with equal odds. The hidden one, at the hidden
@@ -21,6 +21,7 @@ class WaitingTree(lb.Family):
     """
 
     name = "waiting-tree"
+    exponents = {"": 1, "if unnormalised": 3}
     horizons = (6, 12, 24, 48)
     held_out = (96, 192)
 
@@ -60,10 +61,10 @@ class WaitingTree(lb.Family):
     def _stage(self, odds: np.ndarray, forced: bool, pay: float = 0.0) -> lb.MDP:
         root, size = 0, nodes(self.actions, self.depth)
         good, bad, waiting = range(size, size + 3)
-        outcomes = Outcomes.join(
+        outcomes = Moves.join(
             tree(self.actions, self.depth, odds, win=(good, 0.0), lose=bad),
-            Outcomes.sure(good, [good] * self.actions, pay),
-            Outcomes.sure(bad, [bad] * self.actions),
-            Outcomes.sure(waiting, [root if forced else waiting] + [root] * (self.actions - 1)),
+            Moves.sure(good, [good] * self.actions, pay),
+            Moves.sure(bad, [bad] * self.actions),
+            Moves.sure(waiting, [root if forced else waiting] + [root] * (self.actions - 1)),
         )
         return outcomes.to_mdp((size + 3, self.actions), [1], np.arange(size + 3) == waiting)

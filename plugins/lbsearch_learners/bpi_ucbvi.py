@@ -6,17 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Floats,
-    Lower,
-    Sweep,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Floats, kernel, routine
+from lbsearch.learning.stepping import Lower, Workspace, new_workspace
 
 
 @dataclass(frozen=True)
@@ -34,37 +25,24 @@ class BPIUCBVI(learning.BonusLearner):
     per_step: bool = True
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        units, episode = self.units(env), learning.new_episode(env)
-        counts = learning.new_counts(env, self.per_step, units.unit)
-        sweep, lower = (
-            learning.new_sweep(env, counts, units, spread=True),
-            learning.new_lower(env, units, False),
-        )
-        gap_bonus, gaps = sweep.bonus.copy(), np.zeros_like(sweep.values)
-        while not _explore(
-            env.arena, counts, episode, sweep, lower, gap_bonus, gaps, units, env.next_checkpoint
-        ):
-            yield learning.empirical_policy(env, counts)
-        yield lb.Policy.table(sweep.plan.actions)
+        work = new_workspace(env, self.units(env), self.per_step, spread=True)
+        lower = learning.new_lower(env, work.units, of_plan=False)
+        gap_bonus, gaps = work.sweep.bonus.copy(), np.zeros_like(work.sweep.values)
+        while not _explore(env.arena, work, lower, gap_bonus, gaps, env.next_checkpoint):
+            yield learning.empirical_policy(env, work.counts)
+        yield lb.Policy.table(work.sweep.plan.actions)
 
 
 @kernel
 def _explore(
-    arena: Arena,
-    counts: Counts,
-    episode: Episode,
-    sweep: Sweep,
-    lower: Lower,
-    gap_bonus: Floats,
-    gaps: Floats,
-    units: Units,
-    until: int,
+    arena: Arena, work: Workspace, lower: Lower, gap_bonus: Floats, gaps: Floats, until: int
 ) -> bool:
     """Play until the budget `until`, or return True as soon as the plan is certified."""
+    units, counts, episode, sweep = work
     log_term = math.log(3 * arena.states * arena.actions * arena.horizon / arena.delta)
     while learning.spent(arena) < until:
         learning.bracket(counts, sweep, lower)
-        _bound_gaps(counts, sweep, gap_bonus, gaps, lower.q, units.reach)
+        _bound_gaps(work, gap_bonus, gaps, lower.q)
         if learning.start_mean(counts, gaps[0]) * units.unit <= arena.epsilon:
             return True
         learning.observe(arena, sweep.plan, counts, episode)
@@ -80,10 +58,9 @@ def _explore(
 
 
 @routine
-def _bound_gaps(
-    counts: Counts, sweep: Sweep, gap_bonus: Floats, gaps: Floats, later: Floats, reach: float
-) -> None:
+def _bound_gaps(work: Workspace, gap_bonus: Floats, gaps: Floats, later: Floats) -> None:
     """Set `gaps` (H + 1, S) to the paper's G at the plan's actions. `later` (cells,) is scratch space."""
+    units, counts, _, sweep = work
     horizon, states = sweep.plan.actions.shape
     for step in range(horizon - 1, -1, -1):
         layer = counts.layer[step]
@@ -91,4 +68,4 @@ def _bound_gaps(
         for state in range(states):
             cell = state * (later.size // states) + sweep.plan.actions[step, state]
             gap = 2 * sweep.noise[step, cell] + gap_bonus[layer, cell] + (1 + 3 / horizon) * later[cell]
-            gaps[step, state] = min(reach, gap)
+            gaps[step, state] = min(units.reach, gap)

@@ -16,6 +16,7 @@ class CertaintyEquivalence(lb.Learner):
     """
 
     name = "certainty-equivalence"
+    default_for = {"pac": 3}
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         stream = learning.stream(rng)

@@ -5,7 +5,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Arena, Stream, kernel
+from lbsearch.learning import Arena, Stream, continuing, kernel
 
 PACE = 4.0  # with few draws, an action that began badly is never drawn as the best again
 
@@ -20,6 +20,7 @@ class ContinuingPsrl(lb.Learner):
 
     name = "continuing-psrl"
     settings = ("discounted", "average")
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 1)
     prior: float = lb.parameter(1.0, low=0.05, high=100.0)  # pseudo-counts of each state and action
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
@@ -36,6 +37,6 @@ def _explore(arena: Arena, rng: Stream, until: int, discount: float, prior: floa
         seen, began = learning.tally(arena), learning.spent(arena)
         for cell in range(targets.size):
             targets[cell] = max(2 * seen.visits[cell], 1)
-        model = learning.sampled_model(rng, seen, arena.reward_floor, arena.reward_bound, prior)
+        model = continuing.sampled_model(rng, seen, arena.reward_floor, arena.reward_bound, prior)
         end = began + learning.batch_size(arena, until, PACE)
         learning.travel_until(arena, learning.best_rule(arena, model, discount), targets, began, end)

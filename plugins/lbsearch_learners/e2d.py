@@ -6,7 +6,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Floats
+from lbsearch.learning import Floats, informed
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class E2d(lb.Learner):
             learning.refuse_unused(self, "scale", "with published")
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        problem = learning.decisions(env)
+        problem = informed.decisions(env)
         instances, size = problem.gaps.shape
         gaps = problem.gaps / (env.reward_bound - env.reward_floor)
         rate = (1.0 if self.published else self.scale) * math.sqrt(size / math.log(instances / env.delta))

@@ -6,6 +6,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
+from lbsearch.learning import elimination
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Elimination(lb.Learner):
     """
 
     name = "elimination"
+    default_for = {"pac": 4}
     scale: float = lb.parameter(0.5, low=0.001, high=100.0)  # multiplies the intervals' width
     policies: int = lb.parameter(128, low=2, high=2**20)
     published: bool = False  # rounds that halve the accuracy down to epsilon, with no `scale`
@@ -29,5 +31,7 @@ class Elimination(lb.Learner):
         limit = self.policies * math.ceil(len(env.phases) / 8)
         span = env.reward_bound - env.reward_floor
         intervals = math.ceil(math.sqrt(span / env.epsilon))  # a misplaced switch loses quadratically
-        policies = learning.policy_class(env, rng, learning.switch_grid(env, min(intervals, limit)), limit)
-        return learning.eliminate(env, policies, self.scale, self.published)
+        policies = elimination.policy_class(
+            env, rng, elimination.switch_grid(env, min(intervals, limit)), limit
+        )
+        return elimination.eliminate(env, policies, self.scale, self.published)

@@ -6,6 +6,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
+from lbsearch.learning import stepping
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,13 @@ class Gorp(lb.Learner):
                 "of 2^28 steps; lower k or m"
             )
         yield lb.Policy(learning.uniform_plan(env.arena))  # the budget may end within the first pass
-        for episodes in learning.sample_sizes(self.m, once=self.published):
-            plan = learning.undecided_plan(env)
+        for episodes in stepping.sample_sizes(self.m, once=self.published):
+            plan = stepping.undecided_plan(env)
             for step in range(env.horizon):
                 last, best = min(step + self.k, env.horizon), np.full(env.actions, -np.inf)
                 for sequence in product(range(env.actions), repeat=last - step):
                     plan.weights[step:last] = np.equal.outer(sequence, range(env.actions))[:, None]
-                    _, _, returns = learning.walk_window(env.arena, plan, episodes, step, step + 1)
+                    _, _, returns = stepping.walk_window(env.arena, plan, episodes, step, step + 1)
                     best[sequence[0]] = max(best[sequence[0]], returns.sum())
-                plan.weights[step] = np.arange(env.actions) == learning.random_argmax(rng, best)
+                plan.weights[step] = np.arange(env.actions) == stepping.random_argmax(rng, best)
             yield lb.Policy.table(plan.weights.argmax(axis=2))

@@ -6,7 +6,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Floats, routine
+from lbsearch.learning import Floats, informed, routine
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Ids(lb.Learner):
     published: bool = False  # draw for each episode, at a cost linear in the budget
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        problem = learning.decisions(env)
+        problem = informed.decisions(env)
         while True:
             until = env.next_checkpoint
             while env.episodes < until:

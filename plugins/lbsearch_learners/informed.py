@@ -6,7 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Arena, Contrasts, Floats, Ints, Plan, kernel
+from lbsearch.learning import Arena, Floats, Ints, Plan, informed, kernel
+from lbsearch.learning.informed import Contrasts
 
 EVIDENCE = 1.0  # nats that a batch is expected to show at least
 
@@ -22,9 +23,10 @@ class Informed(lb.Learner):
 
     name = "informed"
     needs = ("candidates",)
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 1)
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        instances = learning.Instances(env)
+        instances = informed.Hypotheses(env)
         size = instances.size
 
         def choose(leader: int) -> tuple[Plan, int, int]:
@@ -74,7 +76,7 @@ def _follow(
     best = leader
     while best == leader and learning.spent(arena) < stop:
         learning.play(arena, plan, min(batch, stop - learning.spent(arena)))
-        fresh = learning.log_likelihoods(models, learning.tally(arena))
+        fresh = informed.log_likelihoods(models, learning.tally(arena))
         for i in range(scores.size):
             scores[i] = fresh[i] + ties[i]
         for i in range(scores.size):

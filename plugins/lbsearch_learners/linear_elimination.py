@@ -8,7 +8,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Floats, Ints, PolicyClass
+from lbsearch.learning import Floats, Ints, elimination, linear
+from lbsearch.learning.elimination import PolicyClass
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class LinearElimination(lb.Learner):
 
     name = "linear-elimination"
     needs = ("features",)
+    default_for = {"pac": 5}
 
     scale: float = lb.parameter(0.5, low=0.001, high=100.0)  # multiplies the margin
     directions: int = lb.parameter(128, low=1, high=2**14)
@@ -32,9 +34,9 @@ class LinearElimination(lb.Learner):
         features, span = env.features, env.reward_bound - env.reward_floor
         scores = features @ rng.normal(size=(features.shape[2], self.directions))
         rules = np.unique(scores.argmax(axis=1).T, axis=0)
-        grid = learning.switch_grid(env, min(math.ceil(math.sqrt(span / env.epsilon)), self.policies))
+        grid = elimination.switch_grid(env, min(math.ceil(math.sqrt(span / env.epsilon)), self.policies))
         # The choice of a rule is the action of a single state.
-        choices, switches = learning.policy_class(env, rng, grid, self.policies, shape=(1, len(rules)))
+        choices, switches = elimination.policy_class(env, rng, grid, self.policies, shape=(1, len(rules)))
         pairs, size, alive = choices[:, :, 0], len(switches), np.ones(len(switches), bool)
 
         def plan(i: int) -> learning.Plan:
@@ -47,7 +49,7 @@ class LinearElimination(lb.Learner):
                 env.episodes + 2 * sums.shape[1] * math.log(size * level * (level + 1) / env.delta) * 4**level
             )
             while env.episodes < end:
-                shares = rng.multinomial(env.next_checkpoint - env.episodes, learning.g_optimal_design(sums))
+                shares = rng.multinomial(env.next_checkpoint - env.episodes, linear.g_optimal_design(sums))
                 for i in np.flatnonzero(shares).tolist():
                     learning.play(env.arena, plan(i), shares[i])
                 sums, values = _estimate(env, rules, PolicyClass(pairs, switches), grid)
@@ -62,8 +64,8 @@ def _estimate(
 ) -> tuple[Floats, Floats]:
     """Each policy's expected sum of features in each phase, (policies, phases x d), and its value."""
     seen, chosen = env.tally(), env.features[np.arange(env.states), rules]  # (rules, S, d)
-    regression = learning.Regression(env.features, seen.ends.size)
-    regression.add(learning.tally_outcomes(seen))
+    regression = linear.Regression(env.features, seen.ends.size)
+    regression.add(linear.tally_outcomes(seen))
     _, theta, mu = regression.fit()
     dimension, (pairs, switches) = theta.shape[1], policies
 

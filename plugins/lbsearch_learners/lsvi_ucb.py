@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import linear
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class LsviUcb(lb.Learner):
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         features, bins = env.features, [1] * env.horizon if self.per_step else env.phases
-        regression, dimension = learning.Regression(features, len(bins)), features.shape[2]
+        regression, dimension = linear.Regression(features, len(bins)), features.shape[2]
         layers, width = np.repeat(np.arange(len(bins)), bins), env.reward_bound - env.reward_floor
 
         def greedy(ridge: float, beta: float) -> lb.Policy:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import continuing
 
 
 @dataclass(frozen=True)
@@ -18,17 +18,18 @@ class Mbie(lb.Learner):
 
     name = "mbie"
     settings = ("discounted",)
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 2)
     scale: float = lb.parameter(1.0, low=1e-6, high=100.0)  # multiplies the sets' width
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         log_term = math.log(2 * env.states * env.actions / env.delta)
 
-        def confidence(seen: learning.Observed) -> learning.Confidence:
+        def confidence(seen: continuing.Observed) -> continuing.Confidence:
             with np.errstate(divide="ignore"):
                 unit = self.scale / np.sqrt(seen.visits)
             bonus = unit * math.sqrt(log_term / 2) * (env.reward_bound - env.reward_floor or 1)
             radius = unit * math.sqrt(2 * (env.states * math.log(2) + log_term))
             rewards = np.minimum(seen.rewards + bonus, env.reward_bound)
-            return learning.l1_ball(seen, rewards, radius, np.maximum(1.5 * seen.visits, 1))
+            return continuing.l1_ball(seen, rewards, radius, np.maximum(1.5 * seen.visits, 1))
 
-        return learning.optimistic_phases(env, confidence)
+        return continuing.optimistic_phases(env, confidence)

@@ -5,6 +5,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
+from lbsearch.learning import elimination
 
 
 @dataclass(frozen=True)
@@ -25,5 +26,5 @@ class MonteCarlo(lb.Learner):
             learning.refuse_unused(self, "scale", "with published")
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        policies = learning.policy_class(env, rng, [], self.policies)
-        return learning.eliminate(env, policies, self.scale, self.published)
+        policies = elimination.policy_class(env, rng, [], self.policies)
+        return elimination.eliminate(env, policies, self.scale, self.published)

@@ -6,15 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Sweep,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Units, kernel, routine
+from lbsearch.learning.stepping import Counts, Workspace, new_workspace
 
 
 @dataclass(frozen=True)
@@ -39,36 +32,24 @@ class MVP(learning.BonusLearner):
         return super().units(env)._replace(reach=1.0)
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        units, episode = self.units(env), learning.new_episode(env)
-        counts, frozen = (learning.new_counts(env, unit=units.unit) for _ in range(2))
-        sweep = learning.new_sweep(env, counts, units, spread=True)
-        doublings = math.log2(self.max_steps) + 2
+        work = new_workspace(env, self.units(env), spread=True)
+        frozen, doublings = learning.new_counts(env, unit=work.units.unit), math.log2(self.max_steps) + 2
         iota = math.log(24 * env.states**2 * env.actions * env.horizon * doublings**2 / env.delta)
         while True:
-            _explore(env.arena, counts, frozen, episode, sweep, units, env.next_checkpoint, iota)
-            yield learning.empirical_policy(env, counts)
+            _explore(env.arena, work, frozen, env.next_checkpoint, iota)
+            yield learning.empirical_policy(env, work.counts)
 
 
 @kernel
-def _explore(
-    arena: Arena,
-    counts: Counts,
-    frozen: Counts,
-    episode: Episode,
-    sweep: Sweep,
-    units: Units,
-    until: int,
-    iota: float,
-) -> None:
+def _explore(arena: Arena, work: Workspace, frozen: Counts, until: int, iota: float) -> None:
     while learning.spent(arena) < until:
-        learning.walk(arena, sweep.plan, episode.states, episode.actions, episode.rewards)
-        _update(counts, frozen, episode, sweep, units, iota)
+        learning.walk(arena, work.sweep.plan, *work.episode)
+        _update(work, frozen, iota)
 
 
 @routine
-def _update(
-    counts: Counts, frozen: Counts, episode: Episode, sweep: Sweep, units: Units, iota: float
-) -> None:
+def _update(work: Workspace, frozen: Counts, iota: float) -> None:
+    units, counts, episode, sweep = work
     doubled = False
     for step in range(counts.layer.size):
         learning.count_steps(counts, episode, step, step + 1)

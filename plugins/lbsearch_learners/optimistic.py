@@ -17,6 +17,7 @@ class Optimistic(lb.Learner):
     """
 
     name = "optimistic"
+    default_for = {"pac": 2}
     scale: float = lb.parameter(1.0, low=0.001, high=100.0)  # multiplies the intervals' width
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:

@@ -18,6 +18,7 @@ class OptimisticDoubling(lb.Learner):
     """
 
     name = "optimistic-doubling"
+    default_for = {"mistakes": 2, "regret": 2}  # the other learners explore at any cost
     scale: float = lb.parameter(1.0, low=0.001, high=100.0)  # multiplies the intervals' width
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:

@@ -6,15 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Lower,
-    Sweep,
-    Units,
-    kernel,
-)
+from lbsearch.learning import Arena, kernel
+from lbsearch.learning.stepping import Lower, Workspace, new_workspace
 
 
 @dataclass(frozen=True)
@@ -31,37 +24,24 @@ class ORLC(learning.BonusLearner):
     per_step: bool = False
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        units, episode = self.units(env), learning.new_episode(env)
-        counts = learning.new_counts(env, self.per_step, units.unit)
-        sweep, lower = (
-            learning.new_sweep(env, counts, units, spread=True),
-            learning.new_lower(env, units, True),
-        )
+        work = new_workspace(env, units := self.units(env), self.per_step, spread=True)
+        lower = learning.new_lower(env, units, of_plan=True)
         reach = np.minimum(units.reach, np.arange(env.horizon, 0, -1))
-        sweep.ceiling[:], lower.floor[:] = reach[:, None] * units.high, reach * units.low
+        work.sweep.ceiling[:], lower.floor[:] = reach[:, None] * units.high, reach * units.low
         log_term = math.log(26 * env.states * env.actions * (env.horizon + 1 + env.states) / env.delta)
-        while not _explore(env.arena, counts, episode, sweep, lower, units, env.next_checkpoint, log_term):
-            yield learning.empirical_policy(env, counts)
-        yield lb.Policy.table(sweep.plan.actions)
+        while not _explore(env.arena, work, lower, env.next_checkpoint, log_term):
+            yield learning.empirical_policy(env, work.counts)
+        yield lb.Policy.table(work.sweep.plan.actions)
 
 
 @kernel
-def _explore(
-    arena: Arena,
-    counts: Counts,
-    episode: Episode,
-    sweep: Sweep,
-    lower: Lower,
-    units: Units,
-    until: int,
-    log_term: float,
-) -> bool:
+def _explore(arena: Arena, work: Workspace, lower: Lower, until: int, log_term: float) -> bool:
     """Play until the budget `until`, or return True as soon as the plan is certified."""
+    units, counts, episode, sweep = work
     while learning.spent(arena) < until:
         learning.bracket(counts, sweep, lower)
-        certificate = learning.start_mean(counts, sweep.values[0]) - learning.start_mean(
-            counts, lower.values[0]
-        )
+        certificate = learning.start_mean(counts, sweep.values[0])
+        certificate -= learning.start_mean(counts, lower.values[0])
         if certificate * units.unit <= arena.epsilon:
             return True
         learning.observe(arena, sweep.plan, counts, episode)

@@ -17,6 +17,7 @@ class PlugIn(lb.Learner):
     name = "plug-in"
     needs = ("generative",)
     settings = ("episodic", "discounted", "average")
+    default_for = {"pac": 1}
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         turn = rng.permutation(len(env.phases) * env.states * env.actions)

@@ -17,6 +17,7 @@ class PosteriorSampling(lb.Learner):
     """
 
     name = "posterior-sampling"
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 1)
     prior: float = lb.parameter(1.0, low=0.05, high=100.0)  # pseudo-counts of the unknown outcome
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:

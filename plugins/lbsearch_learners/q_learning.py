@@ -6,15 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Episode,
-    Floats,
-    Plan,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Floats, Plan, Units, kernel, routine
+from lbsearch.learning.stepping import Episode
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Floats,
-    Stream,
-    Sweep,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Floats, Stream, Units, kernel, routine
+from lbsearch.learning.stepping import BackwardPass, Counts, Episode
 
 
 @dataclass(frozen=True)
@@ -46,7 +37,7 @@ class RLSVI(learning.BonusLearner):
 
 @kernel
 def _explore(
-    arena: Arena, rng: Stream, counts: Counts, episode: Episode, sweep: Sweep, units: Units, until: int
+    arena: Arena, rng: Stream, counts: Counts, episode: Episode, sweep: BackwardPass, units: Units, until: int
 ) -> None:
     while learning.spent(arena) < until:
         perturb(rng, counts, sweep.bonus, units, learning.spent(arena) + 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import Floats, Ints
+from lbsearch.learning import Floats, Ints, stepping
 
 
 @runtime_checkable
@@ -83,15 +83,15 @@ class Sqirl(lb.Learner):
         regressor = REGRESSORS[given](env) if isinstance(given, str) else deepcopy(given)
         cells = np.indices((env.states, env.actions)).reshape(2, -1).T
         yield lb.Policy(learning.uniform_plan(env.arena))  # the budget may end within the first pass
-        for episodes in learning.sample_sizes(self.m, once=self.published):
-            plan = learning.undecided_plan(env)
+        for episodes in stepping.sample_sizes(self.m, once=self.published):
+            plan = stepping.undecided_plan(env)
             for step in range(env.horizon):
                 last = min(step + self.k, env.horizon)
-                states, actions, rewards = learning.walk_window(env.arena, plan, episodes, step, last)
+                states, actions, rewards = stepping.walk_window(env.arena, plan, episodes, step, last)
                 later = np.zeros(episodes)
                 for j in reversed(range(last - step)):
                     regressor.fit(np.column_stack([states[:, j], actions[:, j]]), rewards[:, j] + later)
                     q = np.reshape(regressor.predict(cells), (env.states, env.actions))
                     later = q.max(axis=1)[states[:, j]]
-                plan.weights[step] = np.arange(env.actions) == learning.random_argmax(rng, q)[:, None]
+                plan.weights[step] = np.arange(env.actions) == stepping.random_argmax(rng, q)[:, None]
             yield lb.Policy.table(plan.weights.argmax(axis=2))

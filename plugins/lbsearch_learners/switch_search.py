@@ -6,6 +6,7 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
+from lbsearch.learning import elimination
 
 
 @dataclass(frozen=True)
@@ -28,5 +29,5 @@ class SwitchSearch(lb.Learner):
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         intervals = min(math.ceil((env.reward_bound - env.reward_floor) / env.epsilon), self.policies)
-        policies = learning.policy_class(env, rng, learning.switch_grid(env, intervals), self.policies)
-        return learning.eliminate(env, policies, self.scale, self.published)
+        policies = elimination.policy_class(env, rng, elimination.switch_grid(env, intervals), self.policies)
+        return elimination.eliminate(env, policies, self.scale, self.published)

@@ -6,15 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Sweep,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Units, kernel, routine
+from lbsearch.learning.stepping import BackwardPass, Counts, Workspace, new_workspace
 
 
 @dataclass(frozen=True)
@@ -31,19 +24,16 @@ class UBEV(learning.BonusLearner):
     per_step: bool = True
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        units, episode = self.units(env), learning.new_episode(env)
-        counts = learning.new_counts(env, self.per_step, units.unit)
-        sweep = learning.new_sweep(env, counts, units)
+        work = new_workspace(env, self.units(env), self.per_step)
         log_term = math.log(27 * env.states * env.actions * env.horizon / env.delta)
         while True:
-            _explore(env.arena, counts, episode, sweep, units, env.next_checkpoint, log_term)
-            yield learning.empirical_policy(env, counts)
+            _explore(env.arena, work, env.next_checkpoint, log_term)
+            yield learning.empirical_policy(env, work.counts)
 
 
 @kernel
-def _explore(
-    arena: Arena, counts: Counts, episode: Episode, sweep: Sweep, units: Units, until: int, log_term: float
-) -> None:
+def _explore(arena: Arena, work: Workspace, until: int, log_term: float) -> None:
+    units, counts, episode, sweep = work
     while learning.spent(arena) < until:
         _plan(counts, sweep, units)
         learning.observe(arena, sweep.plan, counts, episode)
@@ -54,7 +44,7 @@ def _explore(
 
 
 @routine
-def _plan(counts: Counts, sweep: Sweep, units: Units) -> None:
+def _plan(counts: Counts, sweep: BackwardPass, units: Units) -> None:
     for step in range(counts.layer.size - 1, -1, -1):
         layer, later, q = counts.layer[step], sweep.values[step + 1], sweep.q[step]
         worst, best = math.inf, -math.inf

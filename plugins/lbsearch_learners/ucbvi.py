@@ -6,15 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Sweep,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Units, kernel, routine
+from lbsearch.learning.stepping import BackwardPass, Counts, Workspace, new_workspace
 
 
 @dataclass(frozen=True)
@@ -36,46 +29,45 @@ class UCBVI(learning.BonusLearner):
     every_episode: bool = False  # replan after every episode, as the paper does
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        units, episode = self.units(env), learning.new_episode(env)
-        counts = learning.new_counts(env, self.per_step, units.unit)
-        sweep = learning.new_sweep(env, counts, units, spread=self.bonus == "bernstein")
+        work = new_workspace(env, self.units(env), self.per_step, spread=self.bonus == "bernstein")
         log_term = math.log(5 * env.states * env.actions * self.max_steps / env.delta)
-        options = log_term, self.every_episode, self.published
         while True:
-            _explore(env.arena, counts, episode, sweep, units, env.next_checkpoint, *options)
-            yield learning.empirical_policy(env, counts)
+            _explore(env.arena, work, env.next_checkpoint, log_term, self.every_episode, self.published)
+            yield learning.empirical_policy(env, work.counts)
+
+
+@routine
+def hoeffding_bonus(n: float, log_term: float, horizon: float, scale: float) -> float:
+    return scale * 7 * horizon * log_term / math.sqrt(n)
+
+
+@routine
+def bernstein_bonus(n: float, log_term: float, horizon: float, scale: float) -> tuple[float, float]:
+    """The factor on the standard deviation, and the rest."""
+    return scale * math.sqrt(8 * log_term / n), scale * horizon * (14 * log_term / (3 * n) + math.sqrt(8 / n))
 
 
 @kernel
-def _explore(
-    arena: Arena,
-    counts: Counts,
-    episode: Episode,
-    sweep: Sweep,
-    units: Units,
-    until: int,
-    log_term: float,
-    every_episode: bool,
-    falling: bool,
-) -> None:
+def _explore(arena: Arena, work: Workspace, until: int, log_term: float, each: bool, falling: bool) -> None:
+    units, counts, episode, sweep = work
     while learning.spent(arena) < until:
         _plan(counts, sweep, units, log_term, falling)
-        for _ in range(1 if every_episode else learning.batch_size(arena, until, 4.0)):
+        for _ in range(1 if each else learning.batch_size(arena, until, 4.0)):
             learning.observe(arena, sweep.plan, counts, episode)
 
 
 @routine
-def _plan(counts: Counts, sweep: Sweep, units: Units, log_term: float, falling: bool) -> None:
+def _plan(counts: Counts, sweep: BackwardPass, units: Units, log_term: float, falling: bool) -> None:
     layers, cells = counts.visits.shape
     for layer in range(layers):
         for cell in range(cells):
             n = counts.visits[layer, cell]
             if n and sweep.spread.size:
-                spread = sweep.spread[layer, cell] = units.scale * math.sqrt(8 * log_term / n)
-                rest = units.scale * units.reach * (14 * log_term / (3 * n) + math.sqrt(8 / n))
+                spread, rest = bernstein_bonus(n, log_term, units.reach, units.scale)
+                sweep.spread[layer, cell] = spread
                 sweep.bonus[layer, cell] = spread * learning.reward_deviation(counts, layer, cell) + rest
             elif n:
-                sweep.bonus[layer, cell] = units.scale * 7 * units.reach * log_term / math.sqrt(n)
+                sweep.bonus[layer, cell] = hoeffding_bonus(n, log_term, units.reach, units.scale)
     learning.sweep_back(counts, sweep)
     for step in range(counts.layer.size if falling else 0):
         for cell in range(cells):

@@ -6,18 +6,8 @@ import numpy as np
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.learning import (
-    Arena,
-    Counts,
-    Episode,
-    Floats,
-    Ints,
-    Plan,
-    Sweep,
-    Units,
-    kernel,
-    routine,
-)
+from lbsearch.learning import Arena, Floats, Ints, Units, kernel, routine
+from lbsearch.learning.stepping import BackwardPass, Counts, Workspace, new_workspace
 
 
 @dataclass(frozen=True)
@@ -35,17 +25,15 @@ class UCFH(learning.BonusLearner):
     scale: float = lb.parameter(0.2, low=1e-6, high=100.0)
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        units, episode = self.units(env), learning.new_episode(env)
-        counts, frozen = (learning.new_counts(env, unit=units.unit) for _ in range(2))
-        sweep, constants = learning.new_sweep(env, counts, units), self.constants(env)
-        limits = np.zeros((*counts.visits.shape, env.states, 2))  # of each probability
-        limits[..., 1] = 1
+        work, constants = new_workspace(env, self.units(env)), self.constants(env)
+        frozen = learning.new_counts(env, unit=work.units.unit)
+        limits = np.tile([0.0, 1.0], (*frozen.visits.shape, env.states, 1))  # of each probability
         while True:
             until = env.next_checkpoint
-            while _explore(env.arena, sweep.plan, counts, frozen, episode, until, *constants[1:]):
-                _merge(counts, frozen, sweep, limits, units, *constants)
-                _plan(frozen, sweep, limits, units, np.arange(env.states))
-            yield learning.empirical_policy(env, counts)
+            while _explore(env.arena, work, frozen, until, *constants[1:]):
+                _merge(work, frozen, limits, *constants)
+                _plan(frozen, work.sweep, limits, work.units, np.arange(env.states))
+            yield learning.empirical_policy(env, work.counts)
 
     def constants(self, env: lb.Environment) -> tuple[float, float, float]:
         """The log term, the fewest new visits that are merged, and the count at which merging ends."""
@@ -63,19 +51,11 @@ class UCFH(learning.BonusLearner):
 
 
 @kernel
-def _explore(
-    arena: Arena,
-    plan: Plan,
-    counts: Counts,
-    frozen: Counts,
-    episode: Episode,
-    until: int,
-    fewest: float,
-    enough: float,
-) -> bool:
+def _explore(arena: Arena, work: Workspace, frozen: Counts, until: int, fewest: float, enough: float) -> bool:
     """Play until some pair is due, and say whether one is."""
+    _, counts, episode, sweep = work
     while learning.spent(arena) < until:
-        learning.observe(arena, plan, counts, episode)
+        learning.observe(arena, sweep.plan, counts, episode)
         for step in range(arena.horizon):
             layer, cell = learning.locate_step(counts, episode, step)
             if _due(counts.visits[layer, cell], frozen.visits[layer, cell], fewest, enough):
@@ -90,15 +70,9 @@ def _due(visits: float, merged: float, fewest: float, enough: float) -> bool:
 
 @routine
 def _merge(
-    counts: Counts,
-    frozen: Counts,
-    sweep: Sweep,
-    limits: Floats,
-    units: Units,
-    log_term: float,
-    fewest: float,
-    enough: float,
+    work: Workspace, frozen: Counts, limits: Floats, log_term: float, fewest: float, enough: float
 ) -> None:
+    units, counts, _, sweep = work
     for layer in range(limits.shape[0]):
         for cell in range(limits.shape[1]):
             n = counts.visits[layer, cell]
@@ -129,7 +103,7 @@ def interval(p: float, n: float, log_term: float, scale: float) -> tuple[float, 
 
 
 @routine
-def _plan(frozen: Counts, sweep: Sweep, limits: Floats, units: Units, order: Ints) -> None:
+def _plan(frozen: Counts, sweep: BackwardPass, limits: Floats, units: Units, order: Ints) -> None:
     for step in range(frozen.layer.size - 1, -1, -1):
         layer, later = frozen.layer[step], sweep.values[step + 1]
         for i in range(1, order.size):  # best first; an insertion sort, since the order seldom changes

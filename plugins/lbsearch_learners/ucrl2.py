@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import continuing
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,16 @@ class Ucrl2(lb.Learner):
 
     name = "ucrl2"
     settings = ("average",)
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 2)
     scale: float = lb.parameter(0.1, low=1e-6, high=100.0)  # multiplies the sets' width
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        def confidence(seen: learning.Observed) -> learning.Confidence:
+        def confidence(seen: continuing.Observed) -> continuing.Confidence:
             n, odds = np.maximum(seen.visits, 1), 2 * env.actions * (env.spent + 1) / env.delta
             width = self.scale * np.sqrt(7 * math.log(env.states * odds) / (2 * n))
             bonus = np.where(seen.visits, width * (env.reward_bound - env.reward_floor), np.inf)
             radius = self.scale * np.sqrt(14 * env.states * math.log(odds) / n)
             rewards = np.minimum(seen.rewards + bonus, env.reward_bound)
-            return learning.l1_ball(seen, rewards, radius, seen.visits + n)
+            return continuing.l1_ball(seen, rewards, radius, seen.visits + n)
 
-        return learning.optimistic_phases(env, confidence)
+        return continuing.optimistic_phases(env, confidence)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import continuing
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,14 @@ class Ucrl2b(lb.Learner):
 
     name = "ucrl2b"
     settings = ("average",)
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 3)
     scale: float = lb.parameter(0.5, low=1e-6, high=100.0)  # multiplies the intervals' width
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
-        def confidence(seen: learning.Observed) -> learning.Confidence:
+        def confidence(seen: continuing.Observed) -> continuing.Confidence:
             log_term = math.log(6 * env.states * env.actions * (env.spent + 1) / env.delta)
-            return learning.bernstein_box(env, seen, self.scale**2 * log_term, np.maximum(2 * seen.visits, 1))
+            return continuing.bernstein_box(
+                env, seen, self.scale**2 * log_term, np.maximum(2 * seen.visits, 1)
+            )
 
-        return learning.optimistic_phases(env, confidence)
+        return continuing.optimistic_phases(env, confidence)

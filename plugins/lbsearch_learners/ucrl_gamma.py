@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import continuing
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class UcrlGamma(lb.Learner):
 
     name = "ucrl-gamma"
     settings = ("discounted",)
+    default_for = dict.fromkeys(("pac", "mistakes", "regret"), 3)
     scale: float = lb.parameter(1.0, low=1e-6, high=100.0)  # multiplies the intervals' width
     patience: float = lb.parameter(
         1e-6, low=1e-12, high=1.0
@@ -33,10 +34,12 @@ class UcrlGamma(lb.Learner):
         logs = math.log(math.log(max(horizon, 16))) ** 2 * math.log(states * ratio) * math.log(ratio)
         known = self.patience * 1280 * log_term * ratio**2 * logs
 
-        def confidence(seen: learning.Observed) -> learning.Confidence:
+        def confidence(seen: continuing.Observed) -> continuing.Confidence:
             n = seen.visits
             targets = n + np.maximum(n, max(known * least_weight, 1))
             targets[n >= states * known * horizon] = np.inf
-            return learning.bernstein_box(env, seen, self.scale**2 * log_term, targets)
+            return continuing.bernstein_box(env, seen, self.scale**2 * log_term, targets)
 
-        return learning.optimistic_phases(env, confidence, math.ceil(horizon * math.log(8 * states * ratio)))
+        return continuing.optimistic_phases(
+            env, confidence, math.ceil(horizon * math.log(8 * states * ratio))
+        )

@@ -49,7 +49,7 @@ class Mixed(lb.Family):
 
 def study(seed, ladder, **keys):
     confirm = ladder["confirm"] | {"informed": False, "finalists": 1} | keys.pop("confirm", {})
-    with tempfile.TemporaryDirectory() as out, mock.patch("lbsearch.api.optimizing.store"):  # no report
+    with tempfile.TemporaryDirectory() as out, mock.patch("lbsearch.api.optimize.store"):  # no report
         keys = {"learners": ["posterior-sampling"], "trials": 16} | ladder | {"confirm": confirm} | keys
         return lb.optimize(keys, seed=seed, out=out, workers=1)
 

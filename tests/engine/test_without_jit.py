@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch.measurement.portfolio import DEFAULT_LEARNERS
 
 QUESTIONS = [
-    ({}, (*DEFAULT_LEARNERS, "optimistic-doubling")),
+    ({}, ("posterior-sampling", "optimistic", "certainty-equivalence", "elimination", "optimistic-doubling")),
     ({"setting": "discounted"}, ("continuing-psrl", "mbie", "ucrl-gamma")),
     ({"setting": "average", "criterion": "regret"}, ("ucrl2", "ucrl2b")),
     ({"access": "generative"}, ("plug-in",)),

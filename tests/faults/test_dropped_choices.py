@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import lbsearch as lb
 from lbsearch.cli import main
-from lbsearch.measurement.options import names
+from lbsearch.config.options import names
 from toys import Coins, Taster
 
 STUDY = {

@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 import lbsearch as lb
 from lbsearch import learning
-from lbsearch.plugin.environment import Briefing
+from lbsearch.env.environment import Briefing
 from lbsearch_learners.rlsvi import perturb
 from lbsearch_learners.ucfh import interval
 
@@ -38,7 +38,8 @@ def paused(name, options, episodes):
     run = lb.learner(name, **options).run(env, np.random.default_rng(0))
     while env.episodes < episodes:
         next(run)
-    state = SimpleNamespace(**run.gi_frame.f_locals)
+    variables = run.gi_frame.f_locals
+    state = SimpleNamespace(**variables | (variables["work"]._asdict() if "work" in variables else {}))
     state.scale, state.reach = state.self.scale, H if options.get("published") else 1
     return state
 
@@ -98,7 +99,7 @@ def test_published_ucbvi_keeps_the_least_q_so_far():
     ceiling = np.full((H, S * A), H)
     while env.episodes < 2**14:
         next(run)
-        sweep = run.gi_frame.f_locals["sweep"]
+        sweep = run.gi_frame.f_locals["work"].sweep
         assert (sweep.ceiling <= np.minimum(ceiling, sweep.q)).all()
         ceiling = sweep.ceiling.copy()
     assert ceiling.min() < 1

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch.plugin.relabel import Candidates, draw_labels
+from lbsearch.env.relabel import Candidates, draw_labels
 from learner_runs import complexity, gaps, instances, settling_times, signed_arms
 
 INFORMED = lb.learner("informed")
@@ -97,7 +97,7 @@ def test_shared_work_gives_what_relabelled_copies_give():
         labels = draw_labels(lb.learning.stream(seed), models[0].states, models[0].actions)
         shared = Candidates(original, len(models), labels)
         env = lb.Environment(shared[1], seed=seed, granted={"candidates": shared})
-        known = lb.learning.Instances(env)
+        known = lb.learning.Hypotheses(env)
         env.rollout(lb.Policy(lb.learning.uniform_plan(env.arena)), 1000)
         scores = lb.learning.log_likelihoods(known.contrasts, env.tally())
         assert scores.min() < -1

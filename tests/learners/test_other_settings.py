@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import linear
 
 
 @pytest.mark.parametrize(
@@ -68,14 +68,14 @@ def test_the_design_comes_near_the_least_largest_variance():
     def largest(weights):
         return np.vecdot(vectors @ np.linalg.pinv(vectors.T * weights @ vectors, 1e-12), vectors).max()
 
-    assert 3 <= largest(learning.g_optimal_design(vectors)) <= 3.75 < largest(np.full(200, 1 / 200))
+    assert 3 <= largest(linear.g_optimal_design(vectors)) <= 3.75 < largest(np.full(200, 1 / 200))
 
 
 def test_regression_recovers_the_moves_and_rewards():
     family = lb.family("simplex")
-    mdp, regression = family.instance(4, 0), learning.Regression(family.features(4), 1)
+    mdp, regression = family.instance(4, 0), linear.Regression(family.features(4), 1)
     (env := lb.Environment(mdp, access="generative")).query(10**12)
-    regression.add(learning.tally_outcomes(env.tally()))
+    regression.add(linear.tally_outcomes(env.tally()))
     _, theta, mu = regression.fit()
     assert family.features(4) @ mu[0] == pytest.approx(mdp.transitions, abs=3e-6)  # 6 deviations of one cell
     assert family.features(4) @ theta[0] == pytest.approx(mdp.rewards, abs=3e-6)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import elimination
 from learner_runs import gaps, instances, settling_times
 
 SEARCHES = ["monte-carlo", "switch-search", "elimination"]
@@ -50,8 +50,8 @@ def test_published_rounds_follow_hoeffdings_inequality_and_stop():
 @pytest.mark.parametrize(("limit", "expected"), [(1000, 4 + 4 * 3 * 4), (20, 20)])
 def test_the_class_lists_each_policy_once(limit, expected):
     env = lb.Environment(instances("one-switch", 10)[0])
-    grid = learning.switch_grid(env, 5)
+    grid = elimination.switch_grid(env, 5)
     assert grid == [2, 4, 6, 8]
-    rules, switches = learning.policy_class(env, np.random.default_rng(0), grid, limit)
+    rules, switches = elimination.policy_class(env, np.random.default_rng(0), grid, limit)
     tables = {np.repeat(pair, [t, 10 - t], axis=0).tobytes() for pair, t in zip(rules, switches, strict=True)}
     assert len(tables) == len(rules) == expected

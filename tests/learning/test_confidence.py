@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import linprog
 
 import lbsearch as lb
-from lbsearch import learning
-from lbsearch.learning.confidence import observed, optimistic_rule
+from lbsearch.learning import continuing
+from lbsearch.learning.continuing.confidence import observed, optimistic_rule
 from reference import random_arrays
 
 
@@ -23,9 +23,9 @@ def test_the_optimistic_rule_is_that_of_extended_value_iteration(shape, discount
         env = lb.Environment(mdp, seed=seed, setting="average")
         env.travel(lb.Policy.stationary(np.full((3, 3), 1 / 3)), 100)
         seen = observed(env.tally())
-        sets = learning.bernstein_box(env, seen, 1.0, seen.visits)
+        sets = continuing.bernstein_box(env, seen, 1.0, seen.visits)
         if shape == "ball":
-            sets = learning.l1_ball(seen, seen.rewards, 1 / np.sqrt(seen.visits + 1), seen.visits)
+            sets = continuing.l1_ball(seen, seen.rewards, 1 / np.sqrt(seen.visits + 1), seen.visits)
         values = np.zeros(3)
         for _ in range(12):  # these chains mix in a step or two
             later = [best_mean(*row, values) for row in zip(seen.law, *sets[1:4], strict=True)]
@@ -37,8 +37,8 @@ def test_the_optimistic_rule_is_that_of_extended_value_iteration(shape, discount
 
 
 def test_a_bernstein_limit_meets_its_inequality():
-    seen = learning.Observed(np.array([1e6]), np.array([[1e-4, 1 - 1e-4]]), np.zeros(1))
+    seen = continuing.Observed(np.array([1e6]), np.array([[1e-4, 1 - 1e-4]]), np.zeros(1))
     env = lb.Environment(lb.MDP([[[1.0]]], [[1.0]], 2), setting="discounted")
-    sets = learning.bernstein_box(env, seen, 5.0, seen.visits)
+    sets = continuing.bernstein_box(env, seen, 5.0, seen.visits)
     for p in sets.lower[0, 0], sets.upper[0, 0]:
         assert abs(p - 1e-4) == pytest.approx(np.sqrt(10 * p * (1 - p) / 1e6) + 10 / 3e6)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch import learning
+from lbsearch.learning import informed
 
 HORIZON = 3
 
@@ -45,7 +45,7 @@ def test_likelihoods_are_products_along_the_trajectories(seed):
     states, actions, rewards = env.trajectories(lb.Policy.stationary(np.full((2, 2), 0.5)), 2)
     paths = list(zip(states, actions, rewards.astype(int), strict=True))
     expected = np.array([math.prod(path_probability(model, *path) for path in paths) for model in models])
-    found = learning.log_likelihoods(learning.contrasts(mdps), env.tally())
+    found = informed.log_likelihoods(informed.contrasts(mdps), env.tally())
     assert np.exp(found) == pytest.approx(expected / expected.max(), rel=1e-9, abs=0)
 
 
@@ -53,13 +53,13 @@ def test_likelihoods_are_products_along_the_trajectories(seed):
 def test_distance_and_its_maximum_match_a_sum_over_trajectories(seed):
     rng = np.random.default_rng(seed)
     first, second = random_model(rng), random_model(rng)
-    overlap = learning.overlap(as_mdp(*first).table, as_mdp(*second).table)
+    overlap = informed.overlap(as_mdp(*first).table, as_mdp(*second).table)
     tables = np.array(list(itertools.product((0, 1), repeat=2 * HORIZON))).reshape(-1, HORIZON, 2)
     expected = [brute_distance(first, second, table) for table in tables]
     plans = [lb.Policy.table(table).plan for table in tables]
-    assert [learning.distance(overlap, plan) for plan in plans] == pytest.approx(expected)
-    plan, distance, _ = learning.separating_plan(overlap, plans[np.argmin(expected)], 1.0)
-    assert distance == pytest.approx(learning.distance(overlap, plan))
+    assert [informed.distance(overlap, plan) for plan in plans] == pytest.approx(expected)
+    plan, distance, _ = informed.separating_plan(overlap, plans[np.argmin(expected)], 1.0)
+    assert distance == pytest.approx(informed.distance(overlap, plan))
     assert distance >= 0.95 * max(expected)  # the planner's tolerance
 
 
@@ -69,5 +69,5 @@ def test_distance_between_rare_events_at_a_huge_horizon():
         lb.MDP.from_outcomes([[[(1 - k / horizon, 0, 0), (k / horizon, 0, 1)]]], horizon).table
         for k in (1, 4)
     )
-    found = learning.distance(learning.overlap(first, second), lb.Policy.piecewise([(horizon, [0])]).plan)
+    found = informed.distance(informed.overlap(first, second), lb.Policy.piecewise([(horizon, [0])]).plan)
     assert found == pytest.approx(1 - math.exp(-0.5), rel=1e-6)  # Poisson processes of mean 1 and 4

@@ -7,11 +7,11 @@ import pytest
 from scipy import optimize, stats
 
 import lbsearch as lb
-from lbsearch.measurement.cohort import follow, race
-from lbsearch.measurement.complexity import estimate, worst_ahead
-from lbsearch.measurement.problem import Point, Problem
+from lbsearch.env.checkpoints import CHECKPOINTS
+from lbsearch.measurement.complexity import complexity_and_coefficient, worst_ahead
+from lbsearch.measurement.instances import Instances, Point
+from lbsearch.measurement.race import measure_learner, race
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin.checkpoints import CHECKPOINTS
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,10 @@ def test_racing_finds_what_running_every_learner_in_full_finds():
     learners = {
         str(scale): Scripted(scale, noise=noise) for scale, noise in [(300, 0.1), (150, 0.4), (90, 1.0)]
     }
-    full = {label: follow(Problem(point), one, seeds).complexity[0] for label, one in learners.items()}
-    label, reading = race(Problem(point), learners, seeds)
+    full = {
+        label: measure_learner(Instances(point), one, seeds).complexity[0] for label, one in learners.items()
+    }
+    label, reading = race(Instances(point), learners, seeds)
     assert (label, reading.complexity[0]) == min(full.items(), key=lambda item: item[1])
 
 
@@ -117,7 +119,7 @@ def test_c_is_the_maximum_over_the_observed_gaps():
         excess = lambda t: np.interp(t, budgets, shares) - 0.11  # noqa: E731
         return np.exp(optimize.brentq(excess, 0, budgets[-1])) if shares[0] > 0.11 else 0
 
-    complexity, coefficient = estimate(worst_ahead(gaps), 0.2, 0.11, None)
+    complexity, coefficient = complexity_and_coefficient(worst_ahead(gaps), 0.2, 0.11, None)
     assert complexity[0] == pytest.approx(needed(0.2))
     assert coefficient[0] == pytest.approx(max(gap**2 * needed(gap) for gap in gaps[gaps > 0]))
 

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from lbsearch.measurement.cohort import Reading
+from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.growth import Growth
 from lbsearch.measurement.verdict import judge
 
@@ -22,9 +22,9 @@ def ladder(horizons, complexity, coefficient=None, noise=0.03, gap=None, censore
     return Growth(
         horizons,
         [
-            Reading(n * w[:1], c * w[:1], "budget")
+            Estimate(n * w[:1], c * w[:1], "budget")
             if rung in censored
-            else Reading(n * w, c * w, None, gap=gap or (c / n) ** 0.5)
+            else Estimate(n * w, c * w, None, gap=gap or (c / n) ** 0.5)
             for rung, (w, n, c, _) in enumerate(zip(wobble, *columns, strict=True))
         ],
     )
@@ -137,13 +137,13 @@ def test_each_sentence_is_true_of_the_numbers_beside_it():
         growth = drawn(rng)
         found, horizons = judge(growth, 20), np.array(growth.axis)
         text, x = found.statement, np.log(horizons)
-        needs = dict(zip(horizons, (reading.complexity[0] for reading in growth.readings), strict=True))
+        needs = dict(zip(horizons, (reading.complexity[0] for reading in growth.estimates), strict=True))
         limits = {
-            horizon for horizon, reading in zip(horizons, growth.readings, strict=True) if reading.limit
+            horizon for horizon, reading in zip(horizons, growth.estimates, strict=True) if reading.limit
         }
         logs = np.log(list(needs.values()))
         numbers = [float(one) for one in re.findall(r"(?<![\^\d])-?\d+\.\d\d(?!\d|e)", text)]
-        top, coefficients = growth.upper, np.log([reading.coefficient[0] for reading in growth.readings])
+        top, coefficients = growth.upper, np.log([reading.coefficient[0] for reading in growth.estimates])
         slope, own_slope = (np.polyfit(x[top], values[top], 1)[0] for values in (logs, coefficients))
         seen[found.verdict] += 1
         for note in found.notes:
@@ -184,7 +184,7 @@ def test_each_sentence_is_true_of_the_numbers_beside_it():
             assert (
                 numbers[1] >= 0.1
                 and numbers[4] <= 0
-                and growth.readings[-1].gap < growth.readings[top][0].gap
+                and growth.estimates[-1].gap < growth.estimates[top][0].gap
             )
         elif found.verdict == "transient" and not limits:
             after = horizons >= number(re.search(r"From H = (\S+) to", text)[1])

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import lbsearch as lb
-from lbsearch.measurement.result import Complexity, TrialSummary
+from lbsearch.measurement.schema import Complexity, TrialSummary
 from lbsearch.report import diagram, figures, search_figures
 from lbsearch.report.construction import sketch
 

@@ -47,7 +47,7 @@ def typeset(tmp_path):
 
 def test_a_label_reads_as_it_was_written(typeset):
     labels = ["ε-greedy", "Ménard", "δ≤1", "学", "a--b"]
-    page = typeset(tables.as_latex(tables.Table(["learner"], [[label] for label in labels])))
+    page = typeset(tables.as_latex(tables.TextTable(["learner"], [[label] for label in labels])))
     assert re.sub(" ", "", page).split()[1:6] == ["ε-greedy", "Ménard", "δ≤1", "[U+5B66]", "a--b"]
 
 
@@ -61,8 +61,8 @@ def test_every_character_of_the_common_scripts_compiles(typeset):
 def test_no_table_is_wider_than_the_line(typeset, size):
     headers = ["H", "episodes N [95%]", "C", "certified", "best learner"]
     numbers = [tables.Place("2^30*"), "9,980,000 [1,230,000, 1.23e+07]", "> 0.00123", "2,900 (worst case)"]
-    made = [tables.Table(headers, [[*numbers, label]]) for label in ["posterior-sampling", *LABELS]]
-    made += [tables.Table(["study", "verdict"], [[label, "flat"]]) for label in LABELS]
+    made = [tables.TextTable(headers, [[*numbers, label]]) for label in ["posterior-sampling", *LABELS]]
+    made += [tables.TextTable(["study", "verdict"], [[label, "flat"]]) for label in LABELS]
     assert typeset("\n".join(map(tables.as_latex, made)), size).count("9,980,000") == len(LABELS) + 1
 
 

@@ -10,8 +10,9 @@ from click.testing import CliRunner
 
 import lbsearch as lb
 from lbsearch.cli import main
+from lbsearch.measurement.schema import Provenance
 from lbsearch.report import tables
-from lbsearch.report.origin import Origin, command
+from lbsearch.results.command_text import command
 
 
 def run(*words):
@@ -19,7 +20,7 @@ def run(*words):
 
 
 def origin(home):
-    return Origin.model_validate_json((home / "origin.json").read_bytes())
+    return Provenance.model_validate_json((home / "origin.json").read_bytes())
 
 
 def sheet(path):
@@ -30,7 +31,7 @@ def sheet(path):
 def test_the_page_is_rebuilt_elsewhere_without_plugins_or_measuring(study, tmp_path, monkeypatch):
     copy = shutil.copytree(study, tmp_path / "copy", ignore=shutil.ignore_patterns("*.html", "plugin-files"))
     monkeypatch.delattr("lbsearch.plugin.registry.Registry.__init__")
-    monkeypatch.delattr("lbsearch.measurement.problem.Problem.__init__")
+    monkeypatch.delattr("lbsearch.measurement.instances.Instances.__init__")
     assert run("report", copy).stdout == f"{copy / 'report.html'}\n"
     assert (copy / "report.html").read_bytes() == (study / "report.html").read_bytes()
 
@@ -104,7 +105,7 @@ def test_csv_keeps_the_numbers_and_disarms_formulas(study, exported):
 
 
 def test_latex_keeps_words_as_text():
-    table = tables.Table(["a"], [["[x] 5% & $_#{}\n\\input--"], [tables.Place("2^20*")], ["-0.1"]])
+    table = tables.TextTable(["a"], [["[x] 5% & $_#{}\n\\input--"], [tables.Place("2^20*")], ["-0.1"]])
     assert tables.as_latex(table).splitlines()[4:7] == [
         r"{}[x] 5\% \& \char36{}\_\#\{\} \textbackslash{}input-{}-{} \\",
         r"$2^{20}$* \\",

@@ -10,10 +10,11 @@ from rich.console import Console
 
 import lbsearch as lb
 from lbsearch.measurement.certifying import quick_bound
-from lbsearch.measurement.problem import Point, Problem
-from lbsearch.plugin.formulation import Formulation
+from lbsearch.measurement.instances import Instances, Point
+from lbsearch.questions.access import GENERATIVE
+from lbsearch.questions.question import Question
 from lbsearch.report.terminal import summary
-from lbsearch.search.objectives import OBJECTIVES
+from lbsearch.search.objectives import Certified
 
 
 def study(out, family, horizons, **keys):
@@ -56,9 +57,9 @@ def test_a_bound_that_need_not_hold_for_the_average_is_labelled(tmp_path):
 
 def test_a_bound_in_batches_of_queries_is_rounded_down():
     def bound(horizon, unit):
-        asked = Formulation(access="generative", unit=unit)
+        asked = Question(access=GENERATIVE, unit=unit)
         return Fraction(
-            quick_bound(Problem(Point(lb.family("bandit"), horizon, 0.01, formulation=asked)), True).certified
+            quick_bound(Instances(Point(lb.family("bandit"), horizon, 0.01, question=asked)), True).certified
         )
 
     for horizon in range(5, 20):
@@ -96,7 +97,10 @@ def test_the_certified_objective_is_the_exponent_itself_and_its_peak_is_found(tm
 
 
 def test_the_objective_does_not_reward_a_bound_that_merely_appears():
-    value, axis = OBJECTIVES["certified"].value, [2, 4, 8, 16]
+    def value(axis, bounds):
+        return Certified().value(lb.Trial({}, axis, 0, bounds=bounds))
+
+    axis = [2, 4, 8, 16]
     assert value(axis, [None, 10, 100, 1000]) < value(axis, [1000, 100, 10, 1]) < value(axis, [5] * 4)
     assert value(axis, [1e-6, 1e-4, 1e-2, 1]) == 0
     assert value(axis, [2, 200, 300, 330]) == pytest.approx(math.log2(1.1))

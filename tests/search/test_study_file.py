@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 import lbsearch as lb
-from lbsearch.api.optimizing import prepare
-from lbsearch.measurement.workers import Tasks
-from lbsearch.search.study_file import read_study
+from lbsearch.api.optimize import prepare
+from lbsearch.config.study_file import read_study
+from lbsearch.execution.tasks import Tasks
 
 PLAIN = """\
 family = "one-switch"
@@ -18,7 +18,7 @@ switch_time = 0.25
 
 def identity(path, text):
     path.write_bytes(text.encode())
-    return prepare(path, (), {}, Tasks())[0].identity()
+    return prepare(path, {}, Tasks())[0].identity()
 
 
 @pytest.mark.parametrize(
@@ -71,4 +71,4 @@ def test_a_file_that_is_not_utf8_is_refused(tmp_path):
     "path", sorted(Path(__file__).parents[2].glob("studies/*.toml")), ids=lambda p: p.name
 )
 def test_the_shipped_studies_are_valid(path):
-    assert prepare(path, (), {}, Tasks())[0].search.ladder
+    assert prepare(path, {}, Tasks())[0].search.axis_values

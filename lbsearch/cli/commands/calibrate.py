@@ -18,7 +18,7 @@ from lbsearch.cli import options
 @options.as_json
 def command(as_json: bool, **given: Any) -> None:
     """Measure the exponents that theory knows, and show expected against measured."""
-    from lbsearch.api.calibrating import calibrate
+    from lbsearch.api.calibrate import calibrate
     from lbsearch.report.terminal import calibration
 
     rows = calibrate(progress=True, **given)

@@ -10,7 +10,7 @@ from lbsearch.cli import options
 @options.plugins
 @options.as_json
 def command(plugins: tuple[str, ...], as_json: bool) -> None:
-    """Show the families, transforms and learners, with their parameters."""
+    """Show the families, learners and other plugins, with their parameters."""
     from lbsearch.api.listing import catalogue
     from lbsearch.plugin.fields import as_text
 
@@ -26,8 +26,6 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
             click.secho(f"  {entry['name']}", bold=True)
             click.echo(textwrap.fill(entry["summary"], 100, initial_indent="    ", subsequent_indent="    "))
             for name, field in entry["parameters"].items():
-                click.echo(
-                    f"      {name} = {as_text(field['default'])}"
-                    + f"  ({field['range']})" * bool(field["range"])
-                )
+                searched = f"  ({field['range']})" if field["range"] else ""
+                click.echo(f"      {name} = {as_text(field['default'])}{searched}")
         click.echo()

@@ -15,8 +15,8 @@ from lbsearch.cli import options
     "--learner", "learners", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Replaces the defaults."
 )
 @click.option("--compare", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Shown, but never the best.")
-@click.option("--setting", metavar="episodic|discounted|average", help="[default: the family's]")
-@click.option("--criterion", metavar="pac|mistakes|regret", help="[default: the family's]")
+@click.option("--setting", metavar="NAME", help="episodic, discounted or average.  [default: the family's]")
+@click.option("--criterion", metavar="NAME", help="pac, mistakes or regret.  [default: the family's]")
 @click.option("--access", metavar="online|generative", help="[default: the family's]")
 @click.option("--unit", metavar="episodes|steps", help="[default: episodes, where they are played]")
 @click.option("--axis", metavar="horizon|epsilon|budget|PARAMETER", help="[default: horizon]")
@@ -32,20 +32,20 @@ from lbsearch.cli import options
 @click.option("--out", metavar="DIR", help="Keep the result and its report here.")
 @options.plugins
 @options.as_json
-def command(settings: tuple[str, ...], learners: tuple[str, ...], as_json: bool, **given: Any) -> None:
+def command(settings: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Measure the sample complexity N(H) of one family, or its mistakes or regret.
 
     FAMILY is a name, or a study's folder for its winner. `--set gap=0.1,0.2` sweeps, with shared seeds; a
     tuple goes in brackets.
     """
-    from lbsearch.api.measuring import measure
+    from lbsearch.api.measure import measure
     from lbsearch.report.terminal import summary
 
     parameters = options.parameters(settings, sweeps=True)
-    result = measure(parameters=parameters, learners=learners or None, progress=True, **given)
+    result = measure(parameters=parameters, progress=True, **options.typed(given))
     if as_json:
         click.echo(result.to_json())
         return
     for number, one in enumerate(result if isinstance(result, list) else [result]):
-        click.echo("\n" * bool(number), nl=False)
+        click.echo("\n" if number else "", nl=False)
         options.show(summary(one))

@@ -47,7 +47,7 @@ def command(study: str | None, as_json: bool, **given: Any) -> None:
     """
     previous = signal.signal(signal.SIGINT, _interrupted)
     try:
-        from lbsearch.api.optimizing import default_folder, optimize
+        from lbsearch.api.optimize import default_folder, optimize
         from lbsearch.report.terminal import summary
 
         result = optimize(study, progress=True, **given)

@@ -7,12 +7,13 @@ FISHING, DONE = 0, 1
 
 @dataclass(frozen=True)
 class Fishing(lb.Family):
-    """Try a bait at each step until a fish bites, which pays 1. Known exponent: 0.
+    """Try a bait at each step until a fish bites, which pays 1.
 
     A fish bites with probability `bites` / H, and `edge` times as often for one hidden bait.
     """
 
     name = "fishing"
+    exponents = {"": 0}
     held_out = (2**24, 2**30)
 
     bites: float = lb.parameter(0.5, low=0.1, high=4.0, log=True)

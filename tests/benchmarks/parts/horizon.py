@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 import lbsearch as lb
-from lbsearch.measurement.portfolio import default_learners
-from lbsearch.plugin.formulation import EPISODIC_PAC
+from lbsearch.measurement.portfolio import Portfolio
+from lbsearch.plugin.registry import Registry
+from lbsearch.questions.question import EPISODIC_PAC
 from parts.clocks import best_seconds
 from parts.models import KINDS, arrays
 from parts.stepping import walking_seconds
@@ -26,7 +27,7 @@ def run(seed, peers):
         yield _worst(f"{name} at S = 4, H = 2^30 against 2^10", 5, ratios)
     ratios = {
         learner: _ratio(f"measure one-switch, {learner}", partial(_measurement, learner, seed))
-        for learner in default_learners(EPISODIC_PAC, lb.family("one-switch"))
+        for learner in Portfolio(Registry(), EPISODIC_PAC, "none").defaults(informed=False)
     }
     yield _worst("a measurement at H = 2^30 against 2^10, each default learner", 4, ratios)
     gain = min(_gain_over_stepping(seed, kind) for kind in KINDS)

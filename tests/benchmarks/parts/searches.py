@@ -6,16 +6,16 @@ from pathlib import Path
 
 import optuna
 
-from lbsearch.api.optimizing import prepare
-from lbsearch.measurement.workers import Tasks, silent
+from lbsearch.api.optimize import prepare
+from lbsearch.execution.tasks import Tasks, silent
 from lbsearch.search.deadline import Deadline
-from lbsearch.search.searching import Search
+from lbsearch.search.loop import Search
 from lbsearch.search.storage import Store, sqlite_url
 
 
 def search(source, **keys):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study, _ = prepare(source, (), keys, Tasks())
+    study, *_ = prepare(source, keys, Tasks())
     with tempfile.TemporaryDirectory() as folder:
         store = Store(sqlite_url(Path(folder, "study.db")), "benchmark", study.space.distributions)
         with closing(store):

@@ -1,12 +1,11 @@
 """Every family, learner, setting and command at a small and a large size, so that the worst gap shows."""
 
 import tempfile
+import time
 from itertools import product
 
 import lbsearch as lb
 from lbsearch.limits import power_text
-from lbsearch.measurement.running.crew import timed
-from lbsearch.plugin.formulation import CHOICES
 from parts.commands import lbsearch
 from parts.tables import Row, duration, heading, line
 
@@ -46,7 +45,9 @@ def _slowest(what, costs):
 
 
 def _seconds(family, horizon, seed, options):
-    return timed(lambda: lb.measure(family, [horizon], seed=seed, **LIGHT, **options), ())[1]
+    start = time.perf_counter()
+    lb.measure(family, [horizon], seed=seed, **LIGHT, **options)
+    return time.perf_counter() - start
 
 
 def _families(names):
@@ -66,7 +67,7 @@ def _learners(names):
 
 def _settings():
     keys = "setting", "criterion", "access"
-    for choices in product(*(CHOICES[key] for key in keys)):
+    for choices in product(HOSTS, ("pac", "mistakes", "regret"), ("online", "generative")):
         options = dict(zip(keys, choices, strict=True))
         if options["access"] == "online" or options["criterion"] == "pac":  # a generative model plays nothing
             budget = {"budget": 256} if options["criterion"] == "regret" else {}

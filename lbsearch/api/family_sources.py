@@ -1,0 +1,129 @@
+"""What may stand wherever a family goes."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lbsearch.config.options import CHOICES, Options
+from lbsearch.config.study_file import StudyFile, refuse_import
+from lbsearch.constructions.fixed import fixed_family
+from lbsearch.errors import InputError
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.reading import GYM, SUFFIXES, read_source
+from lbsearch.measurement.portfolio import table_of
+from lbsearch.measurement.schema import Provenance
+from lbsearch.measurement.uniform_policy import UNIFORM
+from lbsearch.plugin import fields
+from lbsearch.plugin.family import Family
+from lbsearch.plugin.passwords import unmasked
+from lbsearch.plugin.registry import Registry, instantiate
+from lbsearch.results import folder
+from lbsearch.results.result import Result, Sweep, load
+
+Given = TypeVar("Given", bound=Options)
+
+
+def resolve_family(
+    given: Any, options: Given, registry: Registry, overridden: Iterable[str], runs_learners: bool = True
+) -> tuple[Family, Given]:
+    """From a family, its class, its name, a study's folder for its winner, an MDP, its file, or "gym:ID".
+
+    A study also lends its options. `overridden` are the parameters that the caller will set.
+    """
+    if issubclass(given if isinstance(given, type) else type(given), Family):
+        return instantiate(given), options
+    if isinstance(given, MDP):
+        return fixed_family(given, "MDP"), options
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"family is {given!r}, but must be a name, a path, an lb.Family or an lb.MDP")
+    name = os.fspath(given)
+    is_folder = not _table_source(name) and (Path(name).is_dir() or os.sep in name)
+    if name.split("+")[0] in registry.classes["family"] or not is_folder:
+        return _named(name, registry), options
+    if isinstance(result := load(name), Sweep):
+        raise InputError(f"{name} holds a sweep, which has no winner")
+    with _blaming(given, home := folder.result_file(Path(name)).parent, registry):
+        family = _named(_located(result.family, home), registry)
+        kept = result.parameters.keys() - {fields.field_name(family, name) for name in overridden}
+        winner = fields.with_values(family, unmasked({name: result.parameters[name] for name in kept}))
+    formulation = result.model_dump(include=set(CHOICES)) | {"budget": result.horizons[0].budget}
+    lent: dict[str, Any] = {"epsilon": result.epsilon, "delta": result.delta, "formulation": formulation}
+    asked = options.given("setting", "criterion", "access")
+    if runs_learners and all(getattr(one, "name", one) == formulation[key] for key, one in asked.items()):
+        lent |= _runs(result, settings := folder.read_settings(home), options)
+        with _blaming(given, home, registry, ", or name other learners"):
+            lent |= {} if options.given("learners") else _learners(result, settings, registry)
+    if options.values or "values" in lent:
+        lent.pop(options.axis, None)
+    return winner, options.over(Options.checked(lent))
+
+
+def _runs(result: Result, settings: Mapping[str, Any], options: Options) -> dict[str, Any]:
+    """What a study lends only to its own question."""
+    searches = isinstance(options, StudyFile)
+    rows = [row for row in result.horizons if not (searches and row.held_out)]
+    lent = {"seed": result.seed, "max_episodes": None if rows[0].budget else settings.get("max_episodes")}
+    if not searches and not options.given("delta"):
+        lent["replicates"] = result.replicates
+    if options.axis == result.axis:
+        lent["horizons"] = [row.horizon for row in rows]
+    if options.axis == result.axis != "horizon" and not options.values:
+        lent["values"] = [row.epsilon if result.axis == "epsilon" else row.position for row in rows]
+    return lent
+
+
+def _learners(result: Result, settings: Mapping[str, Any], registry: Registry) -> dict[str, list[Any]]:
+    """Those that the study listed. The informed learner that joined its confirmation unasked stays out."""
+    general = [label for label, one in result.learners.items() if one.role != "informed" and label != UNIFORM]
+    listed = settings.get("confirm", settings).get("learners") or general
+    tables: dict[str, list[Any]] = {"learners": [], "compare": []}
+    for label, learner in result.learners.items():
+        if label in listed or len(result.learners) == 1:
+            table = table_of(registry, learner.name, unmasked(learner.options)) | {"label": label}
+            tables["compare" if learner.role == "compare" else "learners"].append(table)
+    return tables
+
+
+@contextmanager
+def _blaming(given: Any, home: Path, registry: Registry, otherwise: str = "") -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        kept = [] if registry.files else sorted(home.glob(f"{folder.PLUGINS}/*/*.py"))
+        hooked = [file for file in kept if b"hookimpl" in file.read_bytes()]  # not the modules beside them
+        mend = "".join(f". If you trust it, add the study's plugin: --plugin {file}" for file in hooked)
+        raise InputError(f"{given}: {error}{mend}{otherwise}") from None
+
+
+def _located(name: str, home: Path) -> str:
+    """A stored family's name, with the path of its model file: the original, or else the study's copy."""
+    refuse_import(name)
+    origin = folder.kept(home / folder.ORIGIN, Provenance) or Provenance()
+    if origin.model_folder is None and not os.path.isabs(name):
+        return name
+    places = [
+        home / (origin.model_folder or "") / name,
+        *(near / Path(name).name for near in (home / folder.MODEL, home / "..")),
+    ]
+    return str(next((one for one in places if os.path.isfile(_table_source(str(one)) or "")), places[0]))
+
+
+def _named(name: str, registry: Registry) -> Family:
+    if name.split("+")[0] in registry.classes["family"] or not (source := _table_source(name)):
+        return registry.family(name)
+    mdp, has_horizon = read_source(source)
+    file = None if source.startswith(GYM) else os.path.abspath(os.path.expanduser(source))
+    family = fixed_family(mdp, os.path.basename(file) if file else source, has_horizon, file)
+    return registry.transformed(family, name[len(source) :].split("+")[1:])
+
+
+def _table_source(name: str) -> str | None:
+    """The file or "gym:ID" that `name` begins with. Transforms follow it, and a path may hold a + too."""
+    parts = name.split("+")
+    if name.startswith(GYM):
+        return parts[0]
+    paths = ("+".join(parts[:count]) for count in range(len(parts), 0, -1))
+    files = (p for p in paths if os.path.isfile(p) or (p.lower().endswith(SUFFIXES) and not os.path.isdir(p)))
+    return next(files, None)

@@ -1,0 +1,149 @@
+"""`measure`."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lbsearch.api.family_sources import resolve_family
+from lbsearch.api.keywords import FamilyLike, Learners, Number, Numbers, Place, checks_keywords, given
+from lbsearch.config.options import Options
+from lbsearch.errors import InputError
+from lbsearch.execution.fingerprint import plugin_digests
+from lbsearch.execution.task_cache import TaskCache
+from lbsearch.execution.tasks import Progress, Tasks, open_tasks
+from lbsearch.measurement.certifying import bounds_at, is_covered
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.family_notes import family_notes
+from lbsearch.measurement.features import missing_features
+from lbsearch.measurement.ladder import Ladder
+from lbsearch.measurement.portfolio import Portfolio
+from lbsearch.measurement.sequential import settle
+from lbsearch.measurement.verdict import RISING
+from lbsearch.plugin import fields
+from lbsearch.plugin.family import Family
+from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.questions.criteria import Criterion
+from lbsearch.questions.setting import Setting
+from lbsearch.report.progress import shown
+from lbsearch.results import folder, provenance
+from lbsearch.results.building import build_result
+from lbsearch.results.result import Result, Sweep
+
+
+@checks_keywords
+def measure(
+    family: FamilyLike,
+    horizons: Numbers | None = None,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    epsilon: Number | None = None,
+    delta: Number | None = None,
+    learners: Learners | None = None,
+    compare: Learners | None = None,
+    replicates: Number | None = None,
+    max_episodes: Number | None = None,
+    seed: Number | None = None,
+    setting: str | Setting | None = None,
+    criterion: str | Criterion | None = None,
+    access: str | None = None,
+    unit: str | None = None,
+    budget: Number | None = None,
+    formulation: Mapping[str, Any] | None = None,
+    axis: str | None = None,
+    values: Numbers | None = None,
+    plugins: PluginFiles = (),
+    workers: int | None = None,
+    patience: Number | None = None,
+    out: Place | None = None,
+    progress: bool = False,
+) -> Result | Sweep:
+    """Measure the sample complexity N(H) of one family, or its mistakes or regret.
+
+    Args:
+        family: A name, an `lb.Family`, a study's folder for its winner, or an MDP or its file.
+        horizons: Where to measure. None, here and below, stands for the study's or the family's own.
+        parameters: The family's. A list sweeps, with shared seeds, and gives a `Sweep`; a tuple is one value.
+        epsilon, delta: The accuracy, or a formula such as "1/H", and the failure rate, by default 0.1.
+        learners, compare: Those that can count as the best, and those that are only shown.
+        replicates: Runs of each learner. By default 128, and more until the verdict is settled.
+        max_episodes, seed: The limit of one run, and the seed of all of them, by default 0.
+        setting, criterion, access, unit: What is asked.
+        budget, formulation: Where regret is measured, and defaults of these five in place of the family's.
+        axis, values: An axis other than the horizon, and the places on it.
+        plugins: Plugin files to load.
+        workers, patience: The processes to use, or 0 for this one, and how long a plugin may be stuck.
+        out, progress: A folder for the result and its report, and whether to show progress.
+
+    Example:
+        result = lb.measure("bandit", [2**10, 2**20], learners=["optimistic"], replicates=32)
+        print(result.verdict, result.exponent)
+    """
+    keys, registry = given(locals(), Options.model_fields), Registry(plugins)
+    call = provenance.Call(family, {"parameters": parameters, **keys, "plugins": plugins})
+    resolved, options = resolve_family(family, Options.checked(keys), registry, parameters or ())
+    with ExitStack() as stack:
+        tasks, results = stack.enter_context(open_tasks(workers, patience)), Sweep()
+        experiments = [
+            _checked(one, options, registry, tasks) for one in _members(resolved, parameters or {})
+        ]
+        experiments[0].refuse_setting(parameters or ())
+        if out is not None:
+            identity = experiments[0].identity() | {
+                "sweep": [e.identity()["parameters"] for e in experiments[1:]],
+                "plugins": plugin_digests(experiments[0]),
+            }
+            claim = stack.enter_context(folder.claimed(Path(out), identity, searches=False))
+            tasks.cache = TaskCache(claim.path / folder.TASKS)
+            if not (claim.path / folder.RESULT).exists():  # an earlier result keeps its own command
+                provenance.record_measurement(claim.path, experiments[0], call)
+        report = stack.enter_context(shown(progress))
+        for number, experiment in enumerate(experiments, 1):
+            stage = f"measuring {number} of {len(experiments)}" if experiments[1:] else "measuring"
+            results.append(_result(experiment, tasks, report, stage))
+        result = results if len(results) > 1 else results[0]
+        if out is not None:
+            from lbsearch.api.reporting import store  # matplotlib takes a while to import
+
+            claim.make_room(result.to_json())
+            claim.amend(identity)
+            claim.keep_plugins(registry.sources)
+            provenance.record_measurement(claim.path, experiments[0], call)
+            provenance.record_construction(claim.path, experiments[0], tasks)
+            store(claim.path, result)
+    return result
+
+
+def _result(experiment: Experiment, tasks: Tasks, progress: Progress, stage: str) -> Result:
+    """Bounds are certified only where they can say whose growth it is."""
+    curve = settle(experiment, tasks, progress, stage)
+    rises = curve.judgement.verdict in RISING and is_covered(experiment.question)
+    bounds = bounds_at(curve.experiment.points, tasks, progress) if rises else []
+    return build_result(curve, bounds, tasks.call(family_notes, experiment.points))
+
+
+def _checked(family: Family, options: Options, registry: Registry, tasks: Tasks) -> Experiment:
+    """On the `horizons` and `held_out` that the family declares, unless others are given."""
+    ladder = Ladder.of(family, options, registry)
+    portfolio = Portfolio(registry, ladder.question, tasks.call(missing_features, family))
+    experiment = Experiment.on(ladder, options, portfolio)
+    if options.horizons is None and options.axis == "horizon" and family.held_out is not None:
+        experiment = experiment.with_ladder([*experiment.horizons, *experiment.held_out()])
+    tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
+    return experiment
+
+
+def _members(family: Family, parameters: Mapping[str, Any]) -> list[Family]:
+    current, choices = fields.values(family), {}
+    for name, item in parameters.items():
+        value = np.asarray(item).tolist() if isinstance(item, np.ndarray | range) else item
+        is_tuple = isinstance(current.get(fields.field_name(family, name)), tuple)
+        swept = isinstance(value, list) and (not is_tuple or any(isinstance(v, list | tuple) for v in value))
+        choices[name] = value if swept else [value]
+        if not choices[name]:
+            raise InputError(f"{name} has no values to sweep")
+    members = (dict(zip(choices, one, strict=True)) for one in product(*choices.values()))
+    return [fields.with_values(family, member) for member in members]

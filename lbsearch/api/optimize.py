@@ -1,0 +1,202 @@
+"""`optimize`."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+
+from lbsearch.api.family_sources import resolve_family
+from lbsearch.api.keywords import FamilyLike, Learners, Number, Numbers, Place, checks_keywords, given
+from lbsearch.api.reporting import store
+from lbsearch.config.notation import duration, named
+from lbsearch.config.study_file import Confirm, StudyFile, read_study
+from lbsearch.config.values import as_list
+from lbsearch.errors import InputError, PluginError
+from lbsearch.execution.fingerprint import digest
+from lbsearch.execution.task_cache import TaskCache
+from lbsearch.execution.tasks import Tasks, open_tasks
+from lbsearch.plugin import fields
+from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.questions.criteria import Criterion
+from lbsearch.questions.setting import Setting
+from lbsearch.report.progress import shown
+from lbsearch.results import folder, provenance
+from lbsearch.results.building import build_result
+from lbsearch.results.result import Result
+from lbsearch.search.confirmation import confirm_winner
+from lbsearch.search.deadline import Deadline
+from lbsearch.search.loop import Search
+from lbsearch.search.objective import Objective
+from lbsearch.search.quiet import quiet_optuna
+from lbsearch.search.storage import Store, create_sqlite, parsed_url, sqlite_url
+from lbsearch.search.study import Study
+
+StudySource = Place | Mapping[str, Any] | None
+
+CUT_SHORT = "The search ended early, to meet the timeout. The same command searches on."
+ADDITIONS = ("confirm_horizons", "confirm_replicates", "confirm_learners", "confirm_compare")
+
+
+@checks_keywords
+def optimize(
+    study: StudySource = None,
+    *,
+    family: FamilyLike | None = None,
+    transforms: Iterable[str] | str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    horizons: Numbers | None = None,
+    epsilon: Number | None = None,
+    delta: Number | None = None,
+    learners: Learners | None = None,
+    compare: Learners | None = None,
+    replicates: Number | None = None,
+    max_episodes: Number | None = None,
+    seed: Number | None = None,
+    setting: str | Setting | None = None,
+    criterion: str | Criterion | None = None,
+    access: str | None = None,
+    unit: str | None = None,
+    budget: Number | None = None,
+    formulation: Mapping[str, Any] | None = None,
+    axis: str | None = None,
+    values: Numbers | None = None,
+    trials: Number | None = None,
+    objective: str | Objective | None = None,
+    sampler: str | Mapping[str, Any] | None = None,
+    prune: bool | None = None,
+    round_size: int | None = None,
+    confirm: Mapping[str, Any] | None = None,
+    confirm_horizons: Numbers | None = None,
+    confirm_replicates: Number | None = None,
+    confirm_learners: Learners | None = None,
+    confirm_compare: Learners | None = None,
+    confirm_only: bool = False,
+    timeout: Number | None = None,
+    scheduler: str | None = None,
+    storage: str | None = None,
+    plugins: PluginFiles = (),
+    workers: int | None = None,
+    patience: Number | None = None,
+    out: Place | None = None,
+    progress: bool = False,
+) -> Result:
+    """Search a family's parameters, confirm the winner, and leave the study in `out`.
+
+    The same call resumes a study that was cut short, and more `trials` extend it.
+
+    Args:
+        study: A study file, or its keys. The keywords up to `confirm` are such keys too, and override it.
+        family, transforms: As for `measure`, and the transforms to put on it, innermost first.
+        parameters: A value fixes one, and a table of `low`, `high`, `log` or `choices` narrows its range.
+        horizons, epsilon, delta, learners, compare, replicates, max_episodes, seed: As for `measure`, but
+            a trial has 32 replicates.
+        setting, criterion, access, unit, budget, formulation, axis, values: As for `measure`.
+        trials, objective: How many feasible trials to run, by default 40, and what they maximise.
+        sampler, prune, round_size: Optuna's sampler, whether to drop poor trials, and how many run together.
+        confirm: The study file's `[confirm]` table.
+        confirm_horizons, confirm_replicates, confirm_learners, confirm_compare: Additions to it.
+        confirm_only: Confirm the stored trials again, without searching.
+        timeout: A time such as "10h", by which the report is to be done.
+        scheduler, storage: The address of a dask cluster, and the URL of a database for the trials.
+        plugins, workers, patience, out, progress: As for `measure`, but `out` is by default out/NAME.
+
+    Example:
+        result = lb.optimize(family="bandit", horizons=[4, 16], learners="optimistic", trials=4, workers=1)
+        print(result.parameters, result.search.winner)
+    """
+    keys = given(locals(), [*StudyFile.model_fields, *ADDITIONS])
+    if not isinstance(study, str | os.PathLike | Mapping | None):
+        raise InputError(f"study is {study!r}, but must be a study file or a dict; give a family as family=")
+    deadline = Deadline() if timeout is None else Deadline(duration("timeout", timeout))
+    url = None if storage is None else parsed_url(storage)
+    with quiet_optuna(), ExitStack() as stack:
+        report = stack.enter_context(shown(progress))
+        running = stack.enter_context(ExitStack())
+        tasks = running.enter_context(open_tasks(workers, patience, scheduler, report))
+        checked, registry, call = prepare(study, keys, tasks)
+        path = Path(out) if out is not None else default_folder(study, fields.full_name(checked.space.family))
+        identity = checked.identity()
+        claim = stack.enter_context(folder.claimed(path, identity, confirm_only))
+        database = stack.enter_context(_opened(url, claim, checked))
+        history = database.load()
+        if confirm_only and not any(trial.summary.state == "complete" for trial in history):
+            raise InputError(f"{path} has no finished trial to confirm; check --storage, or search first")
+        claim.keep_plugins(registry.sources)
+        if not (path / folder.RESULT).exists():  # an earlier result keeps its own command
+            provenance.record_search(path, checked, call)
+        tasks.cache = TaskCache(path / folder.TASKS)
+        if not history:
+            last = [checked.informed.learner] if checked.informed else []
+            tasks.precompile(
+                [*reversed(checked.search.contenders.values()), *last]
+            )  # trials go the other way
+        search = None if confirm_only else Search(checked, database, tasks, report)
+        history, extend = (search.run(deadline), search.extend) if search else (history, None)
+        curve, bounds, notes, summary = confirm_winner(
+            checked, history, tasks, report, extend, deadline.seconds_left
+        )
+        notes += [CUT_SHORT] if deadline.reached else []
+        result = build_result(curve, bounds, notes, summary, len(checked.search.axis_values))
+        provenance.record_search(path, checked, call, summary.trials)
+        provenance.record_construction(path, curve.experiment, tasks)
+        running.close()  # which lowers the peak of memory while the report is drawn
+        store(path, result)
+        claim.amend({"confirm": identity["confirm"]})  # no lesser confirmation may now replace this one
+    return result
+
+
+@contextmanager
+def _opened(url: sqlalchemy.URL | None, claim: folder.Claim, study: Study) -> Iterator[Store]:
+    """In a shared database a study is named after its settings, so no other is ever taken for it."""
+    if url is None:
+        if not (database := claim.path / folder.DATABASE).exists():
+            create_sqlite(database, "lbsearch")
+        trials = Store(sqlite_url(database), "lbsearch", study.space.distributions)
+    else:
+        searched = {key: value for key, value in claim.settings.items() if key != "confirm"}
+        name = f"{searched['family'][-200:]}-{digest(json.dumps(searched, sort_keys=True))[:12]}"
+        try:
+            trials = Store(url, name, study.space.distributions)
+        except OSError as error:
+            raise InputError(str(error)) from None
+    with closing(trials):
+        try:
+            yield trials
+        except (InputError, PluginError):
+            claim.has_work = any(trial.summary.state != "infeasible" for trial in trials.load())
+            raise
+
+
+def default_folder(study: StudySource, family: str) -> Path:
+    """out/NAME, after the study file or else the family."""
+    return Path("out") / Path(study if isinstance(study, str | os.PathLike) else f"{family}.toml").stem
+
+
+def prepare(
+    study: StudySource, keys: Mapping[str, Any], tasks: Tasks
+) -> tuple[Study, Registry, provenance.Call]:
+    """The checked study. Errors name its file."""
+    path, plugins = (
+        Path(study) if isinstance(study, str | os.PathLike) else None,
+        as_list(keys.get("plugins", ())),
+    )
+    more = Confirm.checked({name.removeprefix("confirm_"): keys.get(name) for name in ADDITIONS})
+    try:
+        table = read_study(path, "family" in keys) if path else study if isinstance(study, Mapping) else {}
+        table = named((str(key).replace("-", "_"), value) for key, value in table.items())
+        file = StudyFile.checked(table | given(keys, StudyFile.model_fields.keys() - {"plugins"}))
+        if file.family == "":
+            raise InputError('no family is named; give family = "NAME" in a study file, or --family NAME')
+        registry = Registry(plugins := [*file.plugins, *plugins])
+        fixed = [name for name, item in file.parameters.items() if not isinstance(item, Mapping)]
+        family, file = resolve_family(file.family, file, registry, fixed)
+        checked = Study.of(file, more, registry.transformed(family, file.transforms), registry, tasks)
+    except InputError as error:
+        raise type(error)(f"{study}: {error}" if path else str(error)) from error.__cause__
+    if path:
+        return checked, registry, provenance.Call(path, keys, path.read_text("utf-8-sig"))
+    return checked, registry, provenance.Call(None, {**table, **keys, "plugins": plugins})

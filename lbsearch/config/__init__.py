@@ -1,0 +1,1 @@
+"""What users type: notation, options and the study file. Each is parsed here, once."""

@@ -1,0 +1,94 @@
+"""The study file: its keys, and their defaults."""
+
+import os
+import re
+import sys
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, StrictBool
+
+from lbsearch.config.notation import split
+from lbsearch.config.options import Horizons, Items, Names, Options, Replicates, Section, Values, count, names
+from lbsearch.config.values import as_list
+from lbsearch.errors import InputError
+from lbsearch.mdp.reading import GYM, SUFFIXES
+
+MAX_TRIALS = 10**6
+COMMAND_OPTIONS = ("out", "workers", "scheduler", "storage", "timeout", "patience")
+
+_LOOSE = re.compile(
+    r"""(?P<text_or_comment> "(?:\\.|[^"\\\n])*" | '[^'\n]*' | \#.* )
+      | (?P<power> (?<![\w.]) \d+ [ ]* (?:\^|\*\*) [ ]* -?\d+ )
+      | \xa0""",
+    re.VERBOSE,
+)
+
+
+class Confirm(Section):
+    horizons: Horizons | None = None  # held out from the search
+    values: Values | None = None  # the same, along another axis
+    replicates: Replicates | None = None  # None adds more until the verdict is settled
+    finalists: Annotated[int, count("finalists", 1, 64)] = 2  # the steepest trial joins them
+    informed: StrictBool = True
+    learners: Names = []  # these two join the search's
+    compare: Names = []
+
+
+class StudyFile(Options):
+    family: Any = ""
+    transforms: Annotated[list[str], BeforeValidator(names)] = []
+    plugins: Items = []
+    replicates: Replicates = 32  # in the search
+    trials: Annotated[int, count("trials", 1, MAX_TRIALS)] = 40
+    round_size: Annotated[int, count("round_size", 1, 4096)] = 4
+    objective: Any = "exponent"
+    sampler: Any = "tpe"
+    prune: StrictBool = True
+    parameters: dict[str, Any] = {}
+    confirm: Confirm = Confirm()
+
+
+def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
+    """The file's keys, with its paths made relative to it. An `overridden` family is never opened."""
+    try:
+        text = path.read_text("utf-8-sig")
+        for numbers in re.findall(r"^\s*(?:horizons|values)\s*=\s*(\[[^\]#\n]*\])", text, re.MULTILINE):
+            split(numbers)  # which refuses 16,384
+        keys = tomllib.loads(_LOOSE.sub(_as_toml, text))
+    except OSError as error:
+        hint = "" if path.suffix else ". Give a study file, or a family by --family NAME"
+        raise InputError(f"cannot be read: {error.strerror}{hint}") from None
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'it is not valid TOML: {error}. Write text in "straight quotes", paths with /, and numbers as '
+            "0.5, 1e6 or 2^20"
+        ) from None
+    for key in COMMAND_OPTIONS:
+        if key in keys:
+            raise InputError(f"{key} is not a key of a study file; give it to the command as --{key}")
+    if "plugins" in keys:
+        keys["plugins"] = [path.parent / Path(str(file)).expanduser() for file in as_list(keys["plugins"])]
+    if isinstance(family := keys.get("family"), str) and not overridden:
+        refuse_import(family)
+        if re.match(rf"[^:]*(/|{'|'.join(map(re.escape, SUFFIXES))})", family, re.IGNORECASE):
+            keys["family"] = os.path.join(path.parent, os.path.expanduser(family))
+    return keys
+
+
+def refuse_import(family: str) -> None:
+    """Gymnasium imports the MODULE of gym:MODULE:ID. A file may not ask for that; only the user may."""
+    module, colon, _ = family.removeprefix(GYM).partition(":")
+    if family.startswith(GYM) and colon and module not in sys.modules:
+        raise InputError(
+            f"its family {family!r} would import the module {module!r}, which you did not name. If you trust "
+            "it, give that family to the command yourself, or import the module first"
+        )
+
+
+def _as_toml(match: re.Match[str]) -> str:
+    """TOML has no bare powers, nor the no-break spaces of text that was pasted from a page."""
+    return f'"{match["power"]}"' if match["power"] else match["text_or_comment"] or " "

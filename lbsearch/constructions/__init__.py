@@ -1,0 +1,1 @@
+"""Families that are given as data, and not as code."""

@@ -1,0 +1,1 @@
+"""What a learner meets: the metered environment, its compiled handle, and relabelling."""

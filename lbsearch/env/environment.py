@@ -1,0 +1,259 @@
+"""The metered environment: all that a learner sees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lbsearch.config.options import Options
+from lbsearch.engine.draws import Stream, stream
+from lbsearch.engine.evaluation import continuing_discount, rule_of
+from lbsearch.engine.extremes import largest_total
+from lbsearch.engine.policy_log import read_log
+from lbsearch.engine.sampling import HERE, new_crowd
+from lbsearch.engine.simulation import Batch, Outcomes, bin_ends, draw_batch, episode_count
+from lbsearch.env import arena as compiled
+from lbsearch.env.arena import Arena, Hidden, Tally
+from lbsearch.env.checkpoints import next_checkpoint
+from lbsearch.env.continuing import travel
+from lbsearch.env.generative import query
+from lbsearch.errors import InputError, TooLarge
+from lbsearch.limits import MAX_DENSE_ENTRIES, MAX_STEPS, power_text, whole
+from lbsearch.mdp.arrays import Floats, Ints, outcome_cells
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.plugin.registry import Registry
+from lbsearch.questions.question import EPISODIC_PAC, Question
+
+if TYPE_CHECKING:
+    import gymnasium
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What every learner is told besides the shape. It is the same for all the instances that run."""
+
+    epsilon: float
+    delta: float
+    reward_floor: float  # <= 0
+    reward_bound: float  # >= 0
+    budget: int | None = None  # at which regret is measured
+
+    @classmethod
+    def about(
+        cls, instances: Iterable[MDP], epsilon: float = 0.05, delta: float = 0.1, has_episodes: bool = True
+    ) -> Briefing:
+        """The briefing whose reward limits hold on these instances: of an episode, or else of a step."""
+        if not has_episodes:
+            extremes = [0.0, *(end(mdp.table.reward) for mdp in instances for end in (np.min, np.max))]
+            return cls(float(epsilon), float(delta), float(min(extremes)), float(max(extremes)))
+        totals = [(_one_sided_total(mdp, -1), _one_sided_total(mdp, 1)) for mdp in instances]
+        floor, bound = map(max, zip(*totals, strict=True))
+        # Totals on the usual scale read 1, so that the bound does not give away v*.
+        usual = 0.25 < bound < 1 + 1e-9 or bound == floor == 0
+        return cls(float(epsilon), float(delta), -floor, 1.0 if usual else bound)
+
+
+class Trajectories(NamedTuple):
+    states: Ints  # (episodes, H + 1)
+    actions: Ints  # (episodes, H)
+    rewards: Floats  # (episodes, H)
+
+
+class Environment:
+    """An unknown MDP that counts every episode played in it.
+
+    The runner builds one for each replicate. To try a learner by hand: `lb.Environment(mdp, seed=0)`.
+    `choices` say what is asked, such as `setting="discounted"`, whose discount is 1 - 1/H.
+    """
+
+    def __init__(
+        self,
+        mdp: MDP,
+        briefing: Briefing | None = None,
+        seed: int | Stream = 0,
+        max_episodes: int = MAX_STEPS,
+        granted: Mapping[str, Any] | None = None,
+        max_work: int = MAX_STEPS,
+        question: Question = EPISODIC_PAC,
+        **choices: Any,
+    ):
+        self._question = question = _question(**choices) if choices else question
+        setting = question.setting
+        briefing = briefing or Briefing.about([mdp], has_episodes=setting.has_episodes)
+        self.setting, self.budget = setting.name, briefing.budget
+        self.discount = setting.discount(mdp.horizon)  # 1 for average reward, and None if episodes end
+        if not setting.has_episodes:
+            continuing_discount(mdp, None, average=True)  # refuses phases, and too many states
+        self.states, self.actions, self.horizon = mdp.states, mdp.actions, mdp.horizon
+        self.epsilon, self.delta = briefing.epsilon, briefing.delta
+        # An episode's negative rewards sum to at least the floor, and its positive ones to at most the bound.
+        # Where no episode ends, these limit the reward of one step.
+        self.reward_floor, self.reward_bound = briefing.reward_floor, briefing.reward_bound
+        self._mdp, self._granted, self._max_work = mdp, granted or {}, max_work
+        online = compiled.EPISODIC if setting.has_episodes else compiled.CONTINUING
+        mode = online if question.access.plays else compiled.GENERATIVE
+        limit = min(max_episodes, MAX_STEPS // self.horizon if question.plays_episodes else MAX_STEPS)
+        self._meter = np.array([0, limit, mode, self.horizon, 0, max_work])
+        self._hidden = Hidden(
+            mdp.table, stream(seed), new_crowd(mdp.table), np.zeros(self.states, np.int64), self._meter
+        )
+
+    @cached_property
+    def phases(self) -> tuple[int, ...]:
+        """The lengths of the stretches on which the MDP is stationary."""
+        return self._mdp.phases
+
+    @cached_property
+    def arena(self) -> Arena:
+        """The handle through which a compiled learner plays; see `lbsearch.learning`."""
+        log = np.ones(int(self._question.criterion.grades_play))
+        return compiled.new_arena(
+            self._hidden, self.epsilon, self.delta, self.reward_floor, self.reward_bound, log
+        )
+
+    @property
+    def episodes(self) -> int:
+        """The episodes spent so far; where there are none, the steps or queries."""
+        return self._meter.item(compiled.EPISODES)
+
+    spent = episodes
+
+    @property
+    def work(self) -> int:
+        """The steps and batches so far, weighted by their cost. A run ends when this passes `max_work`."""
+        return self._max_work - self._meter.item(compiled.WORK)
+
+    @property
+    def next_checkpoint(self) -> int:
+        """The next budget at which a recommendation is graded. Yielding exactly there wastes nothing."""
+        return next_checkpoint(self.episodes)
+
+    @property
+    def candidates(self) -> Sequence[MDP]:
+        """The family's instances, one of which is the truth. Needs `needs = ("candidates",)`."""
+        return self._grant("candidates")
+
+    @property
+    def features(self) -> Floats:
+        """The family's features (S, A, d). Needs `needs = ("features",)`."""
+        return self._grant("features")
+
+    def rollout(self, policy: Policy, episodes: int = 1, bins: Iterable[int] | None = None) -> Batch:
+        """Play episodes, and return their counts, with one bin per phase by default."""
+        table, noise, crowd, starts, _ = self._hidden
+        plan, ends = plan_of(policy, table), table.ends if bins is None else bin_ends(bins, self.horizon)
+        episodes = whole("episodes", episodes, 0, 2**128)
+        compiled.labour(self._meter, compiled.PYTHON_BATCH_WORK)
+        past_budget = episodes > (limit := self._meter.item(compiled.LIMIT))
+        compiled.note_play(self.arena, plan, limit + 1 if past_budget else episode_count(self._mdp, episodes))
+        batch, seen = draw_batch(noise, table, plan, episodes, ends)
+        crowd.seen[:] += seen
+        starts += batch.starts
+        return batch
+
+    def trajectories(self, policy: Policy, episodes: int = 1) -> Trajectories:
+        """Play episodes, and return every step. This costs episodes x H."""
+        plan, episodes = plan_of(policy, self._mdp.table), whole("episodes", episodes, 0)
+        if episodes * self.horizon > MAX_DENSE_ENTRIES:
+            raise TooLarge(
+                f"{episodes} trajectories of {power_text(self.horizon)} steps pass the limit of "
+                f"{power_text(MAX_DENSE_ENTRIES)} steps a call; use `rollout`, or declare `max_horizon`"
+            )
+        compiled.labour(self._meter, compiled.PYTHON_BATCH_WORK)
+        shape = (episodes, self.horizon)
+        states = np.empty((episodes, self.horizon + 1), np.int64)
+        paths = Trajectories(states, np.empty(shape, np.int64), np.empty(shape))
+        for path in zip(*paths, strict=True):
+            compiled.labour(self._meter, compiled.PYTHON_STEP_WORK * self.horizon)
+            compiled.walk(self.arena, plan, *path)
+        return paths
+
+    def travel(self, policy: Policy, steps: int = 1) -> Batch:
+        """Where no episode ends: follow a stationary policy on from the last step, at a cost of log steps."""
+        plan, before = rule_of(policy, self._mdp.table), self._hidden.crowd.seen.copy()
+        compiled.labour(self._meter, compiled.PYTHON_BATCH_WORK)
+        travel(self.arena, plan, min(whole("steps", steps, 0, 2**128), MAX_STEPS + 1))
+        return self._batch_since(before)
+
+    @property
+    def state(self) -> int | None:
+        """Where a trajectory without end stands. None before its first step."""
+        here = self._hidden.crowd.counts[HERE, : self.states]
+        return (
+            int(here.argmax()) if self._meter[compiled.MODE] == compiled.CONTINUING and here.any() else None
+        )
+
+    def query(self, counts: ArrayLike) -> Batch:
+        """Draw outcomes from the generative model: `counts` of each, broadcast to (phases, S, A).
+
+        Needs `needs = ("generative",)`.
+        """
+        if self._meter[compiled.MODE] != compiled.GENERATIVE:
+            self._grant("generative")
+        shape, before = (len(self.phases), self.states, self.actions), self._hidden.crowd.seen.copy()
+        try:
+            wanted = np.broadcast_to(counts, shape).astype(np.int64, casting="safe")
+        except (TypeError, ValueError):
+            raise InputError(f"counts must be whole numbers that broadcast to {shape}") from None
+        compiled.labour(self._meter, compiled.PYTHON_BATCH_WORK)
+        query(self.arena, wanted.ravel())
+        return self._batch_since(before)
+
+    def tally(self) -> Tally:
+        """All that has been seen so far, by any way of playing, pooled within each phase."""
+        return compiled.tally(self.arena)
+
+    def watch(self, episodes: Iterable[int]) -> None:
+        """Keep the policies that these coming episodes will play, for `watched`. Episodes count from 0."""
+        numbers = sorted(whole("a watched episode", episode, self.episodes) for episode in episodes)
+        compiled.watch(self.arena, np.array(numbers, np.int64))
+
+    def watched(self) -> list[Policy]:
+        """The policies of the episodes last given to `watch`, as far as they have been played, in order.
+
+        An episode that was played step by step has none.
+        """
+        return read_log(compiled.kept_plans(self.arena), self.states, self.actions, 0).policies()
+
+    def to_gymnasium(self, *, observe_step: bool = False) -> gymnasium.Env:
+        """A Gymnasium view, in which each `reset` spends an episode, and the horizon terminates it.
+
+        An observation is the state or, with `observe_step`, the pair (state, steps taken).
+        """
+        from lbsearch.mdp.episodic_env import EpisodicEnv
+
+        begin, step = partial(compiled.begin_episode, self.arena), partial(compiled.take_step, self.arena)
+        return EpisodicEnv(self.states, self.actions, self.horizon, begin, step, observe_step)
+
+    def _batch_since(self, before: Ints) -> Batch:
+        table, drawn = self._mdp.table, self._hidden.crowd.seen - before
+        shape, seen = (table.ends.size, self.states, self.actions), drawn > 0
+        cells = np.unravel_index(outcome_cells(table)[seen], shape)
+        outcomes = Outcomes._make((*cells, table.next_state[seen], table.reward[seen], drawn[seen]))
+        starts = np.zeros(self.states, np.int64)
+        return Batch(0, float(drawn @ table.reward), starts, outcomes, (*shape, self.states))
+
+    def _grant(self, need: str) -> Any:
+        if need not in self._granted:
+            raise NotGranted(f'env gives {need} only to a learner that declares needs = ("{need}",)')
+        return self._granted[need]
+
+
+class NotGranted(InputError, AttributeError):
+    """A learner asked for something that it did not declare."""
+
+
+@cache
+def _question(**choices: Any) -> Question:
+    return Question.of(Options.checked(choices).given(), {}, Registry())
+
+
+def _one_sided_total(mdp: MDP, sign: int) -> float:
+    reward = np.maximum(sign * mdp.table.reward, 0)
+    return largest_total(mdp, reward) if reward.any() else 0.0

@@ -1,0 +1,28 @@
+"""The class that learners extend."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from lbsearch.env.environment import Environment
+from lbsearch.limits import MAX_HORIZON
+from lbsearch.mdp.policy import Policy
+from lbsearch.plugin.base import Plugin
+from lbsearch.questions.episodic import Episodic
+
+
+class Learner(Plugin):
+    """An algorithm. Its fields are its options: they are recorded, and the search never varies them."""
+
+    _kind = "learner"
+    needs: ClassVar[tuple[str, ...]] = ()  # of "candidates", "features", "generative"
+    settings: ClassVar[tuple[str, ...]] = (Episodic.name,)
+    default_for: ClassVar[Mapping[str, int]] = {}  # by criterion, its place in the defaults; not inherited
+    max_horizon: ClassVar[int] = MAX_HORIZON  # a learner whose cost is linear in H lowers this
+    max_steps: ClassVar[int | None] = None  # one whose cost is linear in the budget is censored here
+
+    @abstractmethod
+    def run(self, env: Environment, rng: np.random.Generator) -> Iterator[Policy]:
+        """Play in `env`, and yield recommendations. Returning stops: the last one then stands."""

@@ -1,0 +1,1 @@
+"""Where tasks run, and which finished ones can be used again."""

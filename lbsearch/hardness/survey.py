@@ -1,0 +1,184 @@
+"""All the measures of one instance. One that is undefined or past its limit stops no other."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from lbsearch.engine.diameter import diameter
+from lbsearch.engine.planning import Solution
+from lbsearch.errors import InputError, TooLarge, Undefined
+from lbsearch.hardness.findings import AtStep, Cell, Inspection, Rival
+from lbsearch.hardness.gaps import gaps, next_value_variance
+from lbsearch.hardness.lookahead import Lookahead
+from lbsearch.hardness.occupancy import occupancy, pass_work, state_laws
+from lbsearch.hardness.rivals import contrast, uniform_policy
+from lbsearch.hardness.switches import switches
+from lbsearch.limits import MAX_PASS_WORK, MAX_RIVALS
+from lbsearch.mdp.model import MDP
+from lbsearch.measurement.audit import audit, broken_rules
+from lbsearch.measurement.family_notes import idle_notes
+from lbsearch.measurement.instances import Instances, Point
+from lbsearch.plugin import fields
+from lbsearch.questions.audit_stats import AuditStats
+from lbsearch.questions.rule import Rule
+
+LISTED_CELLS = 32
+SHARP = 1e-10  # the relative tolerance that puts a switch on its exact step at H = 2^30
+BRIDGE = ("bridge_bound", "bridge_samples", "bridge_binomial_bound")
+AT_MIN_K = ("min_k", "k_gap", "greedy_loss")
+EFFECTIVE = ("stochastic_effective_horizon", "effective_horizon", "effective_horizon_from")
+OTHER_LOOKAHEAD = ("min_gap", "planning_window", *EFFECTIVE)
+INFINITE = {
+    "diameter": "infinite: some state cannot be reached from another",
+    "min_gap": "infinite: every action is optimal",
+    "k_gap": "infinite: all actions tie everywhere",
+}
+
+
+class Measures(dict[str, Any]):
+    """Measures by name, and why those that are missing are."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, str] = {}
+
+    @contextmanager
+    def attempt(self, *names: str) -> Iterator[None]:
+        try:
+            yield
+        except (TooLarge, Undefined) as error:
+            self.reasons |= {name: str(error) for name in names if name not in self}
+
+
+def survey(
+    instances: Instances,
+    index: int,
+    steps: Sequence[int],
+    tolerance: float | None,
+    others: Sequence[Point],
+    rules: Sequence[Rule],
+) -> Inspection:
+    """Measure one instance, in its setting.
+
+    Gaps and variances are taken at `steps`. The audit compares with `others`, points at other horizons.
+    """
+    mdp, epsilon, found = instances.instance(index), instances.point.epsilon, Measures()
+    setting, solution = instances.setting, _sharp_solution(instances, mdp)
+
+    def require(group: str) -> None:
+        if group not in setting.measures:
+            raise Undefined(setting.words.get(group, f"the {setting.name} setting does not declare it"))
+
+    with found.attempt("random_value"):
+        found["random_value"] = setting.evaluate(mdp, uniform_policy(mdp))
+    with found.attempt("diameter"):
+        found["diameter"] = diameter(mdp)
+    with found.attempt("largest_total", "assumptions", "broken"):
+        own = _audit(instances, index, others, rules, found)
+        require("total")
+        found["largest_total"] = own.largest_total
+    with found.attempt("switch_times", "switches", "switches_complete"):
+        require("switches")
+        found["switches"], found["switches_complete"] = switches(solution, epsilon)
+        found["switch_times"] = sorted({switch.step for switch in found["switches"]})
+    with found.attempt("steps", "occupancy"):
+        require("steps")
+        found.update(_at_steps(solution, steps))
+    with found.attempt(*AT_MIN_K, *OTHER_LOOKAHEAD, *BRIDGE):
+        require("lookahead")
+        _look_ahead(Lookahead(mdp, tolerance), found)
+    with found.attempt("rivals"):
+        require("rivals")
+        found["rivals"] = _rivals(instances, index, solution)
+    return Inspection(
+        family=fields.full_name(instances.family),
+        parameters=fields.values(instances.family),
+        setting=setting.name,
+        words=dict(setting.words),
+        groups=setting.measures,
+        has_episodes=setting.has_episodes,
+        horizon=mdp.horizon,
+        instance=index,
+        instances=instances.size,
+        epsilon=epsilon,
+        states=mdp.states,
+        actions=mdp.actions,
+        phases=len(mdp.phases),
+        value=solution.value,
+        value_error=solution.error,
+        notes=idle_notes([instances.point]),
+        reasons=found.reasons | {name: why for name, why in INFINITE.items() if found.get(name) == math.inf},
+        **found,
+    )
+
+
+def _sharp_solution(instances: Instances, mdp: MDP) -> Solution:
+    solution = instances.solve(mdp)
+    if solution.error > (tolerance := SHARP * abs(solution.values()).max()):
+        with suppress(TooLarge):
+            return instances.solve(mdp, tolerance)
+    return solution
+
+
+def _audit(
+    instances: Instances, index: int, others: Sequence[Point], rules: Sequence[Rule], found: Measures
+) -> AuditStats:
+    own, across = (
+        audit([instances.instance(index)], instances.point, rules),
+        [r for r in rules if r.across_horizons],
+    )
+    ladder = [own]
+    for point in others:
+        with suppress(InputError):
+            other = Instances(point)
+            ladder.append(audit([other.instance(min(index, other.size - 1))], point, across))
+    broken = broken_rules(sorted(ladder, key=lambda one: one.horizon), across) | broken_rules([own], rules)
+    checked = [rule.key for rule in rules if rule.key not in found.reasons]  # as a diameter past its limit is
+    found.update(broken=broken, assumptions={key: key not in broken for key in checked})
+    return own
+
+
+def _at_steps(solution: Solution, steps: Sequence[int]) -> dict[str, Any]:
+    mdp = solution.mdp
+    optimal, uniform = (occupancy(mdp, policy)[0] for policy in (solution.policy, uniform_policy(mdp)))
+    visits = (optimal + uniform).ravel()
+    busiest = np.sort(np.argsort(-visits, kind="stable")[: min(LISTED_CELLS, np.count_nonzero(visits))])
+    extremes, listed = [], np.empty((busiest.size, 2, len(steps)))
+    for i, law in enumerate(state_laws(mdp, solution.policy, steps)):
+        gap, variance = gaps(solution, steps[i]), next_value_variance(solution, steps[i])
+        listed[:, 0, i], listed[:, 1, i] = gap.flat[busiest], variance.flat[busiest]
+        gap, variance = gap[law > 0], variance[law > 0]
+        least = gap.min(where=gap > 0, initial=math.inf)
+        extremes.append(AtStep(step=steps[i], min_gap=least, max_gap=gap.max(), max_variance=variance.max()))
+    cells = [
+        Cell(
+            state=s, action=a, optimal_visits=optimal[s, a], uniform_visits=uniform[s, a], gaps=g, variances=v
+        )
+        for s, a, (g, v) in zip(*np.divmod(busiest, mdp.actions), listed.tolist(), strict=True)
+    ]
+    return {"steps": extremes, "occupancy": cells}
+
+
+def _look_ahead(lookahead: Lookahead, found: Measures) -> None:
+    with found.attempt(*AT_MIN_K):
+        found["min_k"], _, found["k_gap"], found["greedy_loss"] = lookahead.greedy(lookahead.min_k)
+    for name in (*OTHER_LOOKAHEAD, *BRIDGE):
+        with found.attempt(name):
+            found[name] = getattr(lookahead, name)
+
+
+def _rivals(instances: Instances, index: int, solution: Solution) -> list[Rival]:
+    """The neighbours, which are often the most alike, and then instances spread over the family."""
+    if instances.size == 1:
+        raise Undefined("there is only one instance")
+    mdp = solution.mdp
+    work = 16 * pass_work(mdp, uniform_policy(mdp).plan_for(mdp.table)) + 2000 * mdp.table.reward.size
+    others = [i for i in dict.fromkeys([index + 1, index - 1, *instances.probes]) if i != index]
+    chosen = [i for i in others if 0 <= i < instances.size][
+        : int(np.clip(MAX_PASS_WORK / work, 1, MAX_RIVALS))
+    ]
+    rivals = [Rival(instance=i, **vars(contrast(solution, instances.instance(i)))) for i in chosen]
+    epsilon = instances.point.epsilon
+    return sorted(rivals, key=lambda r: (r.loss <= epsilon, r.revealing, r.information["best"], r.instance))

@@ -1,0 +1,62 @@
+"""What was measured along a ladder, and the verdict on its best learner."""
+
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.growth import RISK, Growth
+from lbsearch.measurement.point_results import PointResult
+from lbsearch.measurement.uniform_policy import UNIFORM, uniform_estimate
+from lbsearch.measurement.verdict import Judgement, flat_by, judge
+
+
+@dataclass(frozen=True)
+class Curve:
+    experiment: Experiment  # as it stood at the last look
+    results: list[PointResult]
+    risk: float = RISK  # of one interval at one look
+    looks: int = 1
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def yardstick(self) -> float:
+        return self.experiment.yardstick(self.results[0].stats.states, self.results[0].stats.actions)
+
+    def growth(self, label: str | None = None, among: int = 1) -> Growth:
+        """A learner's, on the results that it reached, or else the best one's."""
+        results = [result for result in self.results if label is None or label in result.estimates]
+        estimates = [result.estimates[label or result.best] for result in results]
+        return Growth([result.point.position for result in results], estimates, self.risk / among)
+
+    def with_uniform(self) -> "Curve":
+        """With the uniform policy as the best, wherever it is good enough and the learners need more."""
+        results = list(self.results)
+        for place, result in enumerate(results):
+            found = result.best_estimate
+            if result.uniform_suffices and (found.limit or found.complexity[0] > found.least):
+                results[place] = outdone = copy(result)
+                outdone.best = UNIFORM
+                outdone.estimates = result.estimates | {UNIFORM: uniform_estimate(result.point)}
+        return replace(self, results=results)
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        question, contenders = self.experiment.question, self.experiment.contenders
+        best = judge(self.growth(), self.yardstick, question)
+        if best.verdict == "trivial" and any(result.best == UNIFORM for result in self.results):
+            how = f"the uniform policy is good enough, or {best.statement.removeprefix('Trivial: ')}"
+            if all(result.uniform_suffices for result in self.results):
+                how = (
+                    f"the uniform policy is good enough at all the {question.axis_plural}, so no data are "
+                    "needed."
+                )
+            return replace(best, statement=f"Trivial: {how}")
+        if best.verdict in ("trivial", "falling") or (best.verdict == "flat" and not best.wants_replicates):
+            return best
+        others = [label for label in contenders if any(result.best != label for result in self.results)]
+        flat = (
+            flat_by(label, self.growth(label, among=len(contenders)), self.growth(), question)
+            for label in others
+        )
+        return next(filter(None, flat), best)

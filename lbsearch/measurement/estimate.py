@@ -1,0 +1,34 @@
+"""One learner's measured quantity at one point, with its bootstrap."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
+
+from lbsearch.mdp.arrays import Floats
+from lbsearch.measurement.schema import Limit
+
+NO_REGRET = 1e-9  # of epsilon; a regret of 0 has no logarithm
+
+Samples = Annotated[Floats, PlainValidator(lambda items: np.array(items, float)), PlainSerializer(list)]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """In each array entry 0 is the estimate, and any others are bootstrap values."""
+
+    complexity: Samples
+    coefficient: Samples
+    limit: Limit | None  # why the two are only lower limits
+    unsettled: list[float] = field(default_factory=list)  # the share at each checkpoint, unless censored
+    replicates: list[dict[str, Any]] = field(default_factory=list)
+    least: float = 1.0  # that can be measured: one episode, step or query, or next to no regret
+    gap: float = math.nan  # that sets N: more than a share delta are this far from optimal just before it
+    effort: float = 0.0  # the runs' counted work, times the outcomes of the model on which it was done
+
+
+def plainly_above(values: Floats, bar: float) -> bool:
+    """Whether 99.5% of the bootstrap values are, which is what it takes to call a learner beaten."""
+    return bool(np.quantile(values, 0.005) > bar)

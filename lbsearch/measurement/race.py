@@ -1,0 +1,53 @@
+"""Run learners at one point: against each other to find the best, or one alone."""
+
+import math
+from collections.abc import Mapping
+
+from lbsearch.env.learner import Learner
+from lbsearch.measurement.estimate import Estimate, plainly_above
+from lbsearch.measurement.instances import Instances
+from lbsearch.measurement.replicate import Replicate
+from lbsearch.measurement.replicate_sets import replicates_for
+from lbsearch.measurement.seeds import Seeds
+
+PILOT = 32  # replicates that can show a learner to have plainly lost
+
+
+def race(
+    instances: Instances, learners: Mapping[str, Learner], seeds: Seeds, bootstrap: bool = False
+) -> tuple[str, Estimate]:
+    """The learner with the smallest N, and its estimate. The others stop as soon as they cannot win."""
+    kind, best = replicates_for(instances), math.inf
+    sets = {label: kind(instances, learner, seeds) for label, learner in learners.items()}
+    while running := [c for c in sets.values() if not (c.settled or c.exhausted or c.floor > best)]:
+        for one in running:
+            one.advance()
+        best = min([best, *(one.floor for one in running if one.settled)])
+    settled = {label: one for label, one in sets.items() if one.settled}
+    estimates = {label: one.read() for label, one in (settled or sets).items()}
+    winner = min(estimates, key=lambda label: estimates[label].complexity[0])
+    return winner, sets[winner].read(bootstrap=True) if bootstrap else estimates[winner]
+
+
+def measure_learner(
+    instances: Instances,
+    learner: Learner,
+    seeds: Seeds,
+    give_up: float = math.inf,
+    best: bool = False,
+    lost: float = math.inf,
+) -> Estimate:
+    """One learner's estimate with its bootstrap, unless N is found to exceed `give_up`.
+
+    If a few replicates show that N is surely above `lost`, the others are not run.
+    """
+    pilot, runs = max(PILOT, math.ceil(3 / instances.point.delta)), list[Replicate]()
+    for count in (pilot, None) if lost < math.inf and 2 * pilot <= seeds.replicates else (None,):
+        replicates = replicates_for(instances)(instances, learner, seeds, best, count, runs)
+        replicates.advance()
+        while not (replicates.settled or replicates.exhausted or replicates.floor >= give_up):
+            replicates.advance()
+        estimate, runs = replicates.read(bootstrap=True), replicates.runs
+        if plainly_above(estimate.complexity, lost if replicates.settled else 2 * lost):
+            break
+    return estimate

@@ -1,0 +1,68 @@
+"""What the discounted and the average-reward setting share."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from lbsearch.engine.chains import action_range, action_weight
+from lbsearch.engine.compiling import kernel
+from lbsearch.engine.continuing import MAIN, rule_values
+from lbsearch.engine.evaluation import rule_of
+from lbsearch.engine.planning import StationarySolution, solve_stationary
+from lbsearch.engine.policy_log import PolicyLog, read_plan
+from lbsearch.mdp.arrays import Floats, Table
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy
+from lbsearch.questions.setting import Setting
+
+
+class Continuing(Setting):
+    """One trajectory without end. A step's gap is that of its state, under the stationary policy in force."""
+
+    has_episodes = False
+    accesses = ("online", "generative")
+    grades_play = True
+    words = {
+        "switches": "where no episode ends, the optimal policy is stationary",
+        "lookahead": "it is defined for episodes",
+    }
+
+    def discount(self, horizon: int) -> float:
+        return 1.0
+
+    def solve(self, mdp: MDP, tolerance: float) -> StationarySolution:
+        return solve_stationary(mdp, self.discount(mdp.horizon))
+
+    def evaluate(self, mdp: MDP, policy: Policy) -> float:
+        values = rule_values(mdp.table, rule_of(policy, mdp.table), self.discount(mdp.horizon))
+        return float(mdp.table.start @ values[MAIN])
+
+    def gap_meter(self, mdp: MDP, best: float, at_budget: bool) -> Callable[[PolicyLog], Floats]:
+        solution = self.solve(mdp, 0)
+        if at_budget and solution.discount == 1:
+            return partial(_disadvantages, mdp.table, solution.advantages())
+        return partial(_gaps, mdp.table, solution.parts[MAIN], solution.discount)
+
+
+@kernel
+def _gaps(table: Table, best: Floats, discount: float, log: PolicyLog) -> Floats:
+    gaps = np.empty((log.starts.size - 1, log.states))
+    for i in range(gaps.shape[0]):
+        values = rule_values(table, read_plan(log.packed, log.starts[i], log.states, log.actions), discount)
+        for s in range(log.states):
+            gaps[i, s] = best[s] - values[MAIN, s]
+    return gaps
+
+
+@kernel
+def _disadvantages(table: Table, advantages: Floats, log: PolicyLog) -> Floats:
+    """Their sum has the mean of T x gain - reward, to within the span of the bias."""
+    gaps = np.zeros((log.starts.size - 1, log.states))
+    for i in range(gaps.shape[0]):
+        plan = read_plan(log.packed, log.starts[i], log.states, log.actions)
+        for s in range(log.states):
+            first, last = action_range(table, plan, 0, s)
+            for a in range(first, last):
+                gaps[i, s] -= action_weight(plan, 0, s, a) * advantages[s, a]
+    return gaps

@@ -1,0 +1,52 @@
+"""The episodic setting."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from lbsearch.engine.compiling import kernel
+from lbsearch.engine.evaluation import evaluate, plan_value
+from lbsearch.engine.planning import Solution, solve
+from lbsearch.engine.policy_log import PolicyLog, read_plan
+from lbsearch.mdp.arrays import Floats, Table
+from lbsearch.mdp.model import MDP
+from lbsearch.mdp.policy import Policy
+from lbsearch.questions.setting import Setting, UpperBound
+
+SAMPLES = UpperBound(
+    lambda cells, states, total, epsilon: (cells * (total / epsilon) ** 2, cells * states * total / epsilon),
+    "Li, Wang and Yang 2021",
+)
+REGRET = UpperBound(
+    lambda cells, states, total, _: (cells**0.5 * total, cells * states * total), "Zhang, Ji and Du 2022"
+)
+
+
+class Episodic(Setting):
+    """The total reward of an episode of H steps."""
+
+    name = certified_as = "episodic"
+    accesses = ("online", "generative")
+    grades_play = True
+    rules = ("total-reward", "fixed-size", "stationary", "coarse-epsilon")
+    upper_bounds = {"pac": SAMPLES, "mistakes": SAMPLES, "regret": REGRET}
+    measures = ("total", "switches", "steps", "lookahead", "rivals")
+
+    def solve(self, mdp: MDP, tolerance: float) -> Solution:
+        solution = solve(mdp)
+        return solution if solution.error <= tolerance else solve(mdp, tolerance)
+
+    def evaluate(self, mdp: MDP, policy: Policy) -> float:
+        return evaluate(mdp, policy)
+
+    def gap_meter(self, mdp: MDP, best: float, at_budget: bool) -> Callable[[PolicyLog], Floats]:
+        return partial(_gaps, mdp.table, best)
+
+
+@kernel
+def _gaps(table: Table, best: float, log: PolicyLog) -> Floats:
+    gaps = np.empty((log.starts.size - 1, 1))
+    for i in range(gaps.size):
+        gaps[i, 0] = best - plan_value(table, read_plan(log.packed, log.starts[i], log.states, log.actions))
+    return gaps

@@ -1,0 +1,51 @@
+"""The class that rules extend."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from lbsearch.mdp.model import MDP
+from lbsearch.plugin.base import Plugin
+from lbsearch.plugin.fields import summary
+from lbsearch.questions.audit_stats import AuditStats
+from lbsearch.questions.question import Question
+
+
+class Rule(Plugin):
+    """An assumption that the audit checks. The first paragraph of its docstring states it.
+
+    Each audited instance is given to `broken` and to `measure`. Then `broken_along` gets their answers at
+    every point, and has the last word. A rule on single MDPs defines only `broken`.
+    """
+
+    _kind = "rule"
+    always_audited: ClassVar[bool] = True  # if not, only in the settings that name it
+    across_horizons: ClassVar[bool] = False  # whether `inspect` must look at other horizons for it
+
+    def broken(self, mdp: MDP) -> str | None:
+        """How this MDP breaks the rule, or None."""
+        return None
+
+    def measure(self, mdp: MDP) -> float | None:
+        """A number for `broken_along`, which gets the largest at each point as `stats.measured[name]`."""
+        return None
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str | None:
+        """How the instances along the axis break the rule, or None."""
+        return next(
+            (f"{one.broken[self.name]} at {one.where}" for one in ladder if self.name in one.broken), None
+        )
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        """How a breach widens between two points, if it does, and so could make N grow. `how` words it."""
+        return None
+
+    def applies(self, question: Question) -> bool:
+        return True
+
+    def text(self, question: Question) -> str:
+        return summary(type(self)) or self.name
+
+    @property
+    def key(self) -> str:
+        """In a result's `assumptions`."""
+        return self.name

@@ -1,0 +1,167 @@
+"""The open problem's rules, and their like for the average reward."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from lbsearch.config.options import AXES
+from lbsearch.errors import TooLarge, Undefined
+from lbsearch.mdp.model import MDP
+from lbsearch.questions.audit_stats import AuditStats
+from lbsearch.questions.question import Question
+from lbsearch.questions.rule import Rule
+
+COARSE = 4  # epsilon x H at the top horizon is at least this
+STRETCH = 2  # the diameter over H varies by less than this factor
+WIDENING = 1.1  # a breach grows if it is this many times larger at the top than at the start
+ONE = 1 + 1e-9
+
+
+class _BuiltIn(Rule):
+    always_audited = False
+
+    def text(self, question: Question) -> str:
+        stated = super().text(question).rstrip(".")
+        return stated[0].lower() + stated[1:]
+
+    @property
+    def key(self) -> str:
+        return self.name.replace("-", "_")
+
+
+class TotalReward(_BuiltIn):
+    """Rewards are nonnegative, and their total is at most 1 almost surely."""
+
+    name = "total-reward"
+
+    def text(self, question: Question) -> str:
+        unending = "rewards are nonnegative, and those of the first H steps total at most 1"
+        return super().text(question) if question.setting.has_episodes else unending
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str:
+        richest = max(ladder, key=lambda one: one.largest_total)
+        return _joined(_negative(ladder), richest.largest_total > ONE and _total(richest))
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        """A negative reward is in itself no source."""
+        (won, lost), (won_top, lost_top) = (
+            (max(at.largest_total, 1), at.largest_loss) for at in (first, top)
+        )
+        losses = f"the sum of the negative rewards can reach {-lost_top:.7g} at {top.where}"
+        grown = _joined(won_top > WIDENING * won and _total(top), lost_top > WIDENING * lost and losses)
+        return grown if won_top + lost_top > WIDENING * (won + lost) else None
+
+
+class StepReward(_BuiltIn):
+    """Each reward lies in [0, 1]."""
+
+    name = "step-reward"
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str:
+        largest = max(one.largest_reward for one in ladder)
+        return _joined(_negative(ladder), largest > ONE and f"a reward is {largest:.7g}")
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        before, after = (max(one.largest_reward, 1) - one.smallest_reward for one in (first, top))
+        span = f"the rewards span {top.smallest_reward:.3g} to {top.largest_reward:.3g} at {top.where}"
+        return span if after > WIDENING * before else None
+
+
+class FixedSize(_BuiltIn):
+    """S and A do not grow with H."""
+
+    name, across_horizons = "fixed-size", True
+
+    def applies(self, question: Question) -> bool:
+        return question.axis in AXES  # a parameter may be there to grow them
+
+    def text(self, question: Question) -> str:
+        return f"S and A do not grow with {question.axis_label}"
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str:
+        return ", and ".join(
+            f"{name} grows from {min(sizes[: sizes.index(max(risen))] or sizes)} to {max(risen)}"
+            for name, sizes in (("S", [one.states for one in ladder]), ("A", [one.actions for one in ladder]))
+            if (risen := [later for earlier, later in pairwise(sizes) if later > earlier])
+        )
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        return how if top.states * top.actions > WIDENING * first.states * first.actions else None
+
+
+class Stationary(_BuiltIn):
+    """There is one phase."""
+
+    name = "stationary"
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str | None:
+        busiest = max(ladder, key=lambda one: one.phases)
+        how = (
+            f"the {'transitions' if any(one.moves_vary for one in ladder) else 'rewards'} depend on the step"
+        )
+        if not any(one.varies for one in ladder):
+            how = "the family declares phases, though nothing changes between them"
+        return f"{how} ({busiest.phases} phases at {busiest.where})" if busiest.phases > 1 else None
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        return how if top.phases > WIDENING * first.phases else None
+
+
+class CoarseEpsilon(_BuiltIn):
+    """Epsilon is fixed, and far above 1/H."""
+
+    name, across_horizons = "coarse-epsilon", True
+
+    def applies(self, question: Question) -> bool:
+        return question.axis == "horizon" and not question.criterion.at_budget
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str | None:
+        first, top = ladder[0].epsilon, ladder[-1].epsilon
+        if top != first:
+            return f"epsilon {'shrinks' if top < first else 'grows'} from {first:.3g} to {top:.3g}"
+        steps = top * ladder[-1].horizon
+        return f"epsilon is only {steps:.3g}/H at {ladder[-1].where}" if steps < COARSE else None
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        return how if first.epsilon > WIDENING * top.epsilon else None
+
+
+class Diameter(_BuiltIn):
+    """The diameter is proportional to H."""
+
+    name, across_horizons = "diameter", True
+
+    def applies(self, question: Question) -> bool:
+        return question.axis == "horizon"
+
+    def measure(self, mdp: MDP) -> float | None:
+        from lbsearch.engine.diameter import diameter  # scipy would slow a worker's start
+
+        with suppress(TooLarge, Undefined):
+            return diameter(mdp) / mdp.horizon
+        return None
+
+    def broken_along(self, ladder: Sequence[AuditStats]) -> str | None:
+        ratios = [ratio for one in ladder if (ratio := one.measured.get(self.name))]
+        if math.inf in ratios:
+            return "the diameter is infinite"
+        varies = ratios and max(ratios) >= STRETCH * min(ratios)
+        return f"the diameter goes from {ratios[0]:.3g} H to {ratios[-1]:.3g} H" if varies else None
+
+    def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
+        before, after = (one.measured.get(self.name) or math.nan for one in (first, top))
+        return how if after > WIDENING * before else None
+
+
+def _joined(*faults: str | bool) -> str:
+    return ", and ".join(str(fault) for fault in faults if fault)
+
+
+def _negative(ladder: Sequence[AuditStats]) -> str | bool:
+    smallest = min(one.smallest_reward for one in ladder)
+    return smallest < 0 and f"a reward is negative ({smallest:.3g})"
+
+
+def _total(stats: AuditStats) -> str:
+    return f"the total reward can reach {stats.largest_total:.7g} at {stats.where}"

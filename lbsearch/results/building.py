@@ -1,0 +1,174 @@
+"""From what was measured to the result."""
+
+from collections.abc import Collection, Sequence
+from importlib.metadata import version
+from statistics import fmean
+from typing import Any
+
+from lbsearch.env.checkpoints import CHECKPOINTS
+from lbsearch.limits import MAX_STEPS, power_text
+from lbsearch.measurement.attribution import attribute
+from lbsearch.measurement.audit import broken_rules
+from lbsearch.measurement.certifying import Bound
+from lbsearch.measurement.curve import Curve
+from lbsearch.measurement.estimate import Estimate
+from lbsearch.measurement.growth import central
+from lbsearch.measurement.instances import Point
+from lbsearch.measurement.point_results import PointResult
+from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.schema import AtHorizon, Interval, LearnerAtHorizon, LearnerSummary, SearchSummary
+from lbsearch.measurement.uniform_policy import UNIFORM
+from lbsearch.measurement.verdict import RISING, judge
+from lbsearch.plugin import fields
+from lbsearch.results.result import Result
+
+SCOPE = "This speaks of these learners on these {}. Only a certificate speaks of all algorithms."
+
+
+def build_result(
+    curve: Curve,
+    bounds: Sequence[Bound] = (),
+    remarks: Sequence[str] = (),
+    search: SearchSummary | None = None,
+    searched: int = MAX_STEPS,
+) -> Result:
+    """`bounds` are by point, and `remarks` join the notes. A search saw the first `searched` points."""
+    experiment, results, judgement, growth = curve.experiment, curve.results, curve.judgement, curve.growth()
+    question, bounds = experiment.question, bounds or [Bound()] * len(results)
+    rules = {rule.key: rule.text(question) for rule in experiment.rules}
+    broken = broken_rules([result.stats for result in results], experiment.rules)
+    if experiment.epsilon.power and "coarse_epsilon" in rules.keys() - broken:  # one horizon cannot show it
+        broken["coarse_epsilon"] = f"epsilon is {experiment.epsilon.recorded()}"
+    learners = {entry.label: _summary(entry, curve) for entry in experiment.entries}
+    if any(result.best == UNIFORM for result in results):
+        learners[UNIFORM] = LearnerSummary(
+            name=UNIFORM, role="general", options={}, exponent=Interval(), verdict="trivial"
+        )
+    owner, statement, notes = None, judgement.statement, [*judgement.notes, *curve.notes]
+    if judgement.verdict in RISING:
+        owner, sentence, sources = attribute(curve, [bound.certified for bound in bounds])
+        statement, notes = f"{statement} {sentence}", [*sources, *notes]
+    estimates = [
+        (at, label, at.estimates[label]) for at in results for label in learners if label in at.estimates
+    ]
+    notes += [*_censoring_notes(estimates), *remarks]
+    return Result(
+        family=fields.full_name(experiment.family),
+        parameters=experiment.parameters,
+        **question.names,
+        axis_label=question.axis_label,
+        quantity=question.criterion.quantity,
+        symbol=question.criterion.symbol,
+        quantity_unit=question.quantity_unit,
+        epsilon=experiment.epsilon.recorded(),
+        delta=experiment.delta,
+        seed=experiment.seed,
+        replicates=experiment.replicates,
+        looks=curve.looks,
+        verdict=judgement.verdict,
+        statement=statement,
+        growth_of=owner,
+        notes=notes,
+        scope=SCOPE.format(question.axis_plural),
+        exponent=growth.exponent,
+        log_power=growth.reported(growth.log_power(judgement.fitted), judgement.fitted),
+        largest_power=judgement.largest_power,
+        slopes=growth.slopes,
+        yardstick=curve.yardstick or None,
+        horizons=[
+            _at_horizon(result, learners, bound, place >= searched)
+            for place, (result, bound) in enumerate(zip(results, bounds, strict=True))
+        ],
+        learners=learners,
+        checkpoints=CHECKPOINTS[: max(len(estimate.unsettled) for _, _, estimate in estimates)],
+        assumptions={rule: rule not in broken for rule in rules},
+        rules=rules,
+        broken=broken,
+        search=search,
+        versions={name: version(name) for name in ("lbsearch", "numpy", "numba", "optuna")},
+        runs=[
+            {"horizon": result.point.horizon, "position": result.point.position, "learner": label} | row
+            for result, label, estimate in estimates
+            for row in estimate.replicates
+        ],
+    )
+
+
+def _censoring_notes(estimates: Sequence[tuple[PointResult, str, Estimate]]) -> list[str]:
+    """Each names the first horizon at which it applies."""
+    notes: dict[str, int] = {}
+    for result, label, estimate in estimates:
+        if estimate.limit == "work":
+            note = (
+                f"{label} is censored, since its runs reached the default limit on work: it takes too many "
+                "single steps or small batches. To let it run longer, give it a `max_steps`."
+            )
+            notes.setdefault(note, result.point.horizon)
+        if estimate.limit and any(row["silent"] for row in estimate.replicates):
+            note = (
+                f"the budget ended runs of {label} before their first recommendation. "
+                "It must yield sooner, or be given a larger budget."
+            )
+            notes.setdefault(note, result.point.horizon)
+    return [f"At H = {power_text(horizon)}, {note}" for note, horizon in notes.items()]
+
+
+def _summary(entry: Entry, curve: Curve) -> LearnerSummary:
+    growth = curve.growth(entry.label)
+    return LearnerSummary(
+        name=fields.full_name(entry.learner),
+        role=entry.role,
+        options=fields.recorded(fields.values(entry.learner)),
+        exponent=growth.exponent,
+        verdict=judge(growth, curve.yardstick, curve.experiment.question).verdict,
+    )
+
+
+def _at_horizon(result: PointResult, labels: Collection[str], bound: Bound, held_out: bool) -> AtHorizon:
+    stats = result.stats
+    return AtHorizon(
+        **_complexity(result.best_estimate),
+        **bound._asdict(),
+        horizon=result.point.horizon,
+        position=result.point.position,
+        budget=result.point.budget,
+        checkpoint_scale=result.point.question.units_per_tick(result.point.horizon),
+        epsilon=result.point.epsilon,
+        best_learner=result.best,
+        held_out=held_out,
+        instances=result.instances,
+        audited=stats.instances,
+        states=stats.states,
+        actions=stats.actions,
+        phases=stats.phases,
+        learners={
+            label: _learner(result.estimates[label], result.point)
+            for label in labels
+            if label in result.estimates
+        },
+    )
+
+
+def _learner(estimate: Estimate, point: Point) -> LearnerAtHorizon:
+    unit = point.question.units_per_tick(point.horizon)
+    stopped = [row for row in estimate.replicates if row["stopped_at"] is not None]
+    return LearnerAtHorizon(
+        **_complexity(estimate),
+        censored_by=estimate.limit,
+        unsettled=estimate.unsettled,
+        stopping_time=unit * fmean(row["stopped_at"] for row in stopped) if stopped else None,
+        stopped=len(stopped) / (len(estimate.replicates) or 1),
+        replicates=len(estimate.replicates),
+        error_rate=fmean(row["wrong"] for row in stopped) if stopped else None,
+    )
+
+
+def _complexity(estimate: Estimate) -> dict[str, Any]:
+    bounds, censored = central(estimate.complexity), estimate.limit is not None
+    return {
+        "complexity": bounds.estimate,
+        "low": bounds.low,
+        "high": None if censored else bounds.high,
+        "coefficient": estimate.coefficient[0],
+        "censored": censored,
+    }

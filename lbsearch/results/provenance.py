@@ -1,0 +1,86 @@
+"""Keep in a study's folder what its report needs beyond result.json, while the plugins are at hand."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lbsearch.constructions.fixed import Fixed
+from lbsearch.execution.tasks import Tasks
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.instances import Instances, Point
+from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.schema import Provenance
+from lbsearch.plugin import fields
+from lbsearch.plugin.family import Family
+from lbsearch.report.construction import sketch
+from lbsearch.results import folder
+from lbsearch.results.command_text import command, shareable
+
+if TYPE_CHECKING:  # `measure` does without Optuna
+    from lbsearch.search.study import Study
+
+SEARCH_OPTIONS = ("family", "trials", "seed")  # and those that begin with confirm_
+
+
+@dataclass(frozen=True)
+class Call:
+    """The arguments of `optimize` or `measure` that bear on the result."""
+
+    subject: Any  # a study file, or the family that is measured
+    keys: Mapping[str, Any]
+    study_text: str = ""  # as the study starts: hours later the file may have been edited or moved
+
+
+def record_search(out: Path, study: "Study", call: Call, trials: int | None = None) -> None:
+    """`trials` are those that were really run, which a timeout or an earlier call can change."""
+    name, keys = Path(call.subject).name if call.subject else "", dict(call.keys)
+    if study.space.ranges and trials not in (None, study.file.trials):
+        keys["trials"] = trials
+    options = [*SEARCH_OPTIONS, *(key for key in keys if key.startswith("confirm_"))]
+    entries = [*study.confirmation.entries, *filter(None, [study.informed])]
+    text = command("optimize", name or None, keys, options)
+    _record(
+        out, study.space.family, entries, command=text, study_name=name, study_text=shareable(call.study_text)
+    )
+
+
+def record_measurement(out: Path, experiment: Experiment, call: Call) -> None:
+    _record(out, experiment.family, experiment.entries, command=command("measure", call.subject, call.keys))
+
+
+def record_construction(out: Path, experiment: Experiment, tasks: Tasks) -> None:
+    folder.write(out / folder.CONSTRUCTION, tasks.call(_drawn, experiment.points[0], experiment.parameters))
+
+
+def _drawn(point: Point, parameters: dict[str, Any]) -> str:
+    """A middle instance at the first point, where the probabilities are easiest to read."""
+    instances = Instances(point)
+    mdp = instances.instance(
+        index := instances.probes[len(instances.probes) // 2]
+    )  # one that is known to build
+    solution = instances.solve(mdp)
+    return sketch(mdp, solution.policy, solution.value, parameters, index, instances.size).model_dump_json()
+
+
+def _record(out: Path, family: Family, entries: Iterable[Entry], **texts: str) -> None:
+    layers = fields.layers(family)
+    origin = Provenance(
+        family=fields.full_name(family),
+        model_folder=_keep_model(out, layers[0]),
+        family_docs={fields.full_name(type(layer)): fields.own_docstring(type(layer)) for layer in layers},
+        learner_docs={entry.label: fields.own_docstring(type(entry.learner)) for entry in entries},
+        **texts,
+    )
+    folder.write(out / folder.ORIGIN, origin.model_dump_json(indent=2))
+
+
+def _keep_model(out: Path, family: Family) -> str | None:
+    """Copy the file that a family was read from, and return the way to the original's folder."""
+    if not (isinstance(family, Fixed) and family.file):
+        return None
+    if not (copy := out / folder.MODEL / family.name).exists():
+        copy.parent.mkdir(exist_ok=True)
+        folder.replace(copy, Path(family.file).read_bytes())
+    return Path(os.path.relpath(Path(family.file).parent.resolve(), out.resolve())).as_posix()

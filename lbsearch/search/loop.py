@@ -1,0 +1,193 @@
+"""The Optuna loop.
+
+Trials are asked in rounds of a fixed size and told in order, so the number of workers changes nothing. The
+sampler works on a study in memory. Resuming replays its questions, and answers them from the store, so any
+sampler goes on exactly as it would have. A stored trial whose plugins now read something else is run again,
+and must come out the same.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import median
+from typing import Any
+
+import optuna
+
+from lbsearch.errors import Infeasible, InputError, TooLarge
+from lbsearch.execution.inputs import Inputs
+from lbsearch.execution.tasks import Progress, Tasks
+from lbsearch.measurement.experiment import Experiment, Extent
+from lbsearch.measurement.schema import TrialSummary
+from lbsearch.measurement.seeds import SEARCHING
+from lbsearch.plugin import fields
+from lbsearch.search.deadline import Deadline
+from lbsearch.search.samplers import ask, make_sampler, rehearse
+from lbsearch.search.storage import Finished, Store
+from lbsearch.search.study import Study
+from lbsearch.search.trials import Candidate, score
+
+INFEASIBLE_IN_A_ROW = 100  # after this many the search ends
+PRUNE_AFTER = 8  # trials; a later one is pruned if it cannot reach their median
+
+
+class Search:
+    def __init__(self, study: Study, store: Store, tasks: Tasks, progress: Progress):
+        self._study, self._store, self._tasks, self._progress = study, store, tasks, progress
+        self._sampler = optuna.create_study(
+            direction="maximize", sampler=make_sampler(study.file.sampler, study.file.seed)
+        )
+        self._distributions = study.space.distributions
+        rehearse(study.file.sampler, self._distributions)
+        self._sampler.enqueue_trial(study.space.defaults)
+        self._stored = store.load()
+        self._key = tasks.key(study.search.contenders, study.search.question, study.objective)
+        self._history: list[Finished] = []
+        self._values: list[float] = []  # of the feasible trials
+        self._best: TrialSummary | None = None
+        wanted = study.file.trials if self._distributions else 1
+        self._wanted = max(wanted, sum(trial.summary.state != "infeasible" for trial in self._stored))
+
+    def run(self, deadline: Deadline) -> list[Finished]:
+        """All the trials, in order. Whatever the deadline, they include the stored ones and one round."""
+        self._report()
+        seconds = 0.0  # of the last round
+        while len(self._values) < self._wanted:
+            may_end = self._values and len(self._history) >= len(self._stored)
+            if may_end and not deadline.allows(seconds, self._study, self._history, self._tasks.workers):
+                break
+            start = time.monotonic()
+            if not self._round():
+                break
+            seconds = time.monotonic() - start
+        if not self._values:
+            reasons = Counter(trial.summary.reason for trial in self._history).most_common(3)
+            listed = "; ".join(f"{reason} ({count} times)" for reason, count in reasons)
+            raise InputError(f"no feasible parameters were found: {listed}")
+        return self._history
+
+    def extend(self) -> bool:
+        """Search for one more round. Returns whether there was any more to find."""
+        self._wanted = len(self._values) + self._study.file.round_size
+        return bool(self._distributions) and self._round()
+
+    def _round(self) -> bool:
+        """Ask, evaluate and tell one round. Returns whether it could be filled."""
+        size = min(self._study.file.round_size, self._wanted - len(self._values))
+        asked: list[tuple[optuna.Trial, dict[str, Any]]] = []
+        known: dict[int, TrialSummary] = {}
+        candidates, feasible, streak = [], 0, 0
+        while feasible < size and streak < (INFEASIBLE_IN_A_ROW if self._distributions else 1):
+            trial, number = ask(self._sampler, self._distributions), len(self._history) + len(asked)
+            stored = self._stored[number] if number < len(self._stored) else None
+            suggested = stored.suggested if stored else trial.params
+            if stored and self._stands(stored):
+                known[number] = stored.summary
+            elif isinstance(found := self._screen(number, suggested), Candidate):
+                candidates.append(found)
+            else:
+                known[number] = found
+            asked.append((trial, suggested))
+            if number in known and known[number].state == "infeasible":
+                streak += 1
+                self._tell(trial, suggested, None)
+            else:
+                feasible, streak = feasible + 1, 0
+        prunes = self._study.file.prune and len(self._values) >= PRUNE_AFTER
+        bar = median(self._values) if prunes else -math.inf
+        results = score(candidates, self._study.objective, SEARCHING, self._tasks, bar)
+        tasks = {candidate.number: candidate.done for candidate in candidates}
+        for trial, suggested in asked:
+            while (number := len(self._history)) not in known:
+                summary = next(results)
+                known[summary.number] = summary
+            done = [one for _, one in sorted(tasks.get(number, {}).items())]
+            seconds, inputs = [one.seconds for one in done], [one.inputs for one in done]
+            self._record(trial, Finished(suggested, known[number], seconds, self._key, inputs))
+        return feasible == size
+
+    def _stands(self, stored: Finished) -> bool:
+        """Whether its plugins still read what they did. An infeasible trial is cheap to screen again."""
+        if stored.key != self._key or not stored.inputs:
+            return False
+        search = replace(self._study.search, family=self._study.space.member(stored.suggested))
+        return self._tasks.call(_hold, search, stored.inputs)
+
+    def _screen(self, number: int, suggested: Mapping[str, Any]) -> Candidate | TrialSummary:
+        """Parameters that are infeasible, or past a limit, are found here, at the held-out horizons too."""
+        study = self._study
+        try:
+            family = study.space.member(suggested)
+            search, confirmation = (replace(one, family=family) for one in (study.search, study.confirmation))
+            first = self._tasks.call(_check, search, confirmation, number, not self._values)
+        except (Infeasible, TooLarge) as error:
+            reason = error.reason if isinstance(error, Infeasible) else str(error.__cause__ or error)
+            parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
+            return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=reason)
+        return Candidate(number, search, search.yardstick(first.states, first.actions))
+
+    def _record(self, trial: optuna.Trial, finished: Finished) -> None:
+        summary = finished.summary
+        if summary.number < len(self._stored):
+            finished = self._stored[summary.number]
+            _require_same(finished.summary, summary)
+            summary = finished.summary
+        else:
+            self._store.add(finished)
+        self._history.append(finished)
+        if summary.objective is not None:
+            self._tell(trial, finished.suggested, summary.objective)
+            if summary.objective > max(self._values, default=-math.inf):
+                self._best = summary
+            self._values.append(summary.objective)
+            self._report()
+
+    def _tell(self, trial: optuna.Trial, suggested: dict[str, Any], value: float | None) -> None:
+        if trial.params != suggested:  # another version of Optuna asked the stored trial
+            self._sampler.tell(trial, state=optuna.trial.TrialState.FAIL)
+            self._sampler.enqueue_trial(suggested)
+            trial = ask(self._sampler, self._distributions)
+        trial.set_constraint("infeasible", float(value is None))
+        try:
+            self._sampler.tell(trial, min(self._values, default=0.0) if value is None else value)
+        except RuntimeError:  # how a sampler that has tried its whole grid asks to stop
+            self._wanted = len(self._values) + 1
+
+    def _report(self) -> None:
+        remark = ""
+        if best := self._best:
+            shown = {name: best.parameters[name] for name in list(self._study.space.ranges)[:5]}
+            remark = f"best {best.objective:.3g} (trial {best.number}: {fields.as_text(shown)})"
+        self._progress("searching", len(self._values), self._wanted, remark)
+
+
+def _check(search: Experiment, confirmation: Experiment, number: int, is_first: bool) -> Extent:
+    if is_first:
+        search.check()  # epsilon, against the range of the rewards
+    searched = replace(search, entries=tuple(entry for entry in search.entries if entry.contends))
+    first = searched.check_family([search.seeds(SEARCHING, number)])[0]
+    if held_out := confirmation.axis_values[len(search.axis_values) :]:
+        confirmation.with_ladder(held_out).check_family()
+    return first
+
+
+def _hold(search: Experiment, inputs: Sequence[Inputs]) -> bool:
+    """A pruned trial ran only the top of the ladder."""
+    return all(map(Inputs.hold, reversed(inputs), reversed(search.points)))
+
+
+def _require_same(stored: TrialSummary, again: TrialSummary) -> None:
+    """Whether a trial is pruned depends on the rounds, which more trials can cut in another way."""
+    by_state = {trial.state: trial.objective or 0 for trial in (stored, again)}
+    if by_state.keys() == {"complete", "pruned"}:
+        same = by_state["complete"] <= by_state["pruned"]
+    else:
+        same = (stored.objective, stored.slope) == (again.objective, again.slope)
+    if not same:
+        raise InputError(
+            f"the folder holds a different study: its trial {stored.number} now comes out otherwise, so a "
+            "module, file or variable that a plugin reads has changed, or the plugin is not reproducible. "
+            "Undo that, choose another --out, or delete that folder"
+        )

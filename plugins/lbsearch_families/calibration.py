@@ -1,0 +1,150 @@
+"""How `calibrate` measures each known exponent. A row names a case of its family's `exponents`."""
+
+from lbsearch import Calibration as Row
+
+
+def falling(largest: float, count: int, ratio: float) -> tuple[float, ...]:
+    return tuple(largest / ratio**k for k in range(count))
+
+
+LONG = (2**6, 2**12, 2**18, 2**24, 2**30)
+FLAT, STAGED = "stationary, total reward 1", "stage-dependent, total reward 1"
+FLAT_H, STAGED_H = "stationary, total reward H", "stage-dependent, total reward H"
+
+# The exponent is fitted on the upper half, so that is spread out: its standard error is then about 0.04.
+EPISODES = [
+    Row(FLAT, "", "bandit", "optimistic", LONG),
+    Row(STAGED, "", "waiting", "informed", (8, 16, 32, 128, 512)),
+    Row(FLAT_H, "if unnormalised", "dann-brunskill+unnormalised", "optimistic", (4, 16, 64, 512, 4096)),
+    Row(STAGED_H, "if unnormalised at a = 1", "waiting+unnormalised", "informed", (8, 16, 32, 128, 512)),
+]
+ONE_SWITCH = Row(f"{FLAT}, one switch", "", "one-switch", "posterior-sampling", LONG)
+
+# From here on a row has only the two ends of that upper half.
+MISTAKES = [
+    row.asking(f"mistakes: {row.name}", row.expected, criterion="mistakes", learner=learner, horizons=ends)
+    for row, learner, ends in zip(
+        EPISODES,
+        ["optimistic-doubling", "informed"] * 2,
+        [(2**6, 2**30), (16, 512), (16, 2**14), (16, 512)],
+        strict=True,
+    )
+]
+# Where the gap is a mean over many hidden actions, its spread over the runs shrinks with their number, and a
+# slope reads low until they are in the hundreds. That holds for the drifting chain, and along S.
+QUERIES = [
+    Row(
+        f"queries: {name}",
+        expected,
+        family,
+        "plug-in",
+        ends,
+        {},
+        {"access": "generative", "replicates": runs},
+    )
+    for name, expected, family, ends, runs in [
+        (FLAT, "in queries", "jaksch-ortner-auer", (2**6, 2**30), 256),
+        (STAGED, "in queries", "drifting-chain", (256, 2048), 32),
+        (FLAT_H, "in queries if unnormalised", "jaksch-ortner-auer+unnormalised", (16, 2**14), 256),
+        (STAGED_H, "in queries if unnormalised", "drifting-chain+unnormalised", (256, 2048), 32),
+    ]
+]
+
+REGRET = {"criterion": "regret", "replicates": 64}
+TWO_ARMS = Row(
+    "", 0, "dann-brunskill", "optimistic-doubling", (3,), {"bandits": 1}, REGRET, falling(0.1, 7, 2)
+)
+WINDOWS = Row("", 0, "waiting", "informed", (16, 256), {}, REGRET, falling(0.1, 7, 2))
+IN_EPISODES, IN_STEPS = "regret at fixed episodes", "regret at fixed steps"
+REGRETS = [
+    TWO_ARMS.asking(f"{IN_EPISODES}: {FLAT}", "in regret", horizons=(2**6, 2**30), budget=2**14),
+    WINDOWS.asking(f"{IN_EPISODES}: {STAGED}", "in regret at a = 1", budget=2**16),
+    TWO_ARMS.asking(
+        f"{IN_STEPS}: {FLAT}",
+        "in regret at fixed steps",
+        horizons=(2**6, 2**14),
+        epsilons=falling(0.1, 9, 2),
+        budget=2**26,
+        unit="steps",
+    ),
+    WINDOWS.asking(f"{IN_STEPS}: {STAGED}", 0, epsilons=falling(0.2, 10, 2), budget=2**22, unit="steps"),
+]
+
+DISCOUNTED_QUERIES = Row("discounted: queries", "in queries", "azar-munos-kappen", "plug-in", (16, 2**14))
+DISCOUNTED_MISTAKES = Row(
+    "discounted: mistakes", "in mistakes", "lattimore-hutter", "mbie", (16, 2**12), {}, {"replicates": 128}
+)
+RELATIVE = {"epsilon": "0.005*H", "horizons": (2**6, 2**24)}
+CHAIN = Row(
+    "average reward: regret",
+    "in regret",
+    "average-chain",
+    "ucrl2b",
+    (2**6, 2**16),
+    {"tuned_to": "epsilon"},
+)
+CONTINUING = [
+    DISCOUNTED_QUERIES,
+    DISCOUNTED_QUERIES.asking("discounted: queries, epsilon relative to H", 1, **RELATIVE),
+    DISCOUNTED_MISTAKES,
+    DISCOUNTED_MISTAKES.asking("discounted: mistakes of UCRL-gamma", "in mistakes", learner="ucrl-gamma"),
+    DISCOUNTED_MISTAKES.asking("discounted: mistakes, epsilon relative to H", 1, **RELATIVE),
+    DISCOUNTED_MISTAKES.asking(
+        "discounted: regret",
+        "in regret",
+        horizons=(16, 2**14),
+        epsilons=tuple(f"{share}*H" for share in falling(0.03, 8, 3)),
+        budget=2**26,
+        **REGRET,
+    ),
+    CHAIN.asking(
+        CHAIN.name, "in regret", horizons=(16, 2**20), epsilons=falling(0.1, 10, 3), budget=2**32, **REGRET
+    ),
+    CHAIN.asking(
+        "average reward: queries",
+        "in queries",
+        learner="plug-in",
+        horizons=(2**6, 2**30),
+        access="generative",
+    ),
+]
+
+LINEAR = Row(
+    "linear MDP", "", "linear-one-switch", "linear-elimination", (2**6, 2**30), {}, {"replicates": 128}
+)
+BANDITS = Row("", 0, "dann-brunskill", "optimistic", (3,))
+BUDGETS = TWO_ARMS.asking(
+    "along the budget: regret", 1 / 2, axis="budget", values=(2**9, 2**17), epsilons=falling(0.1, 8, 2)
+)
+DECAYING = "epsilon-greedy:rate=1:decay=1/3"
+OTHER_AXES = [
+    BANDITS.asking("along 1/epsilon", 2, axis="epsilon", values=(0.04, 0.04 / 2**8), max_episodes=10**12),
+    BANDITS.asking(
+        "along S",
+        1,
+        learner="certainty-equivalence",
+        parameters={"margin": 10},
+        axis="bandits",
+        values=(128, 1000),
+        replicates=64,
+    ),
+    BANDITS.asking("along A", 1, parameters={"bandits": 1}, axis="actions", values=(8, 256), replicates=128),
+    LINEAR.asking("along S: linear MDP", 0, horizons=(16,), axis="copies", values=(2, 64), replicates=256),
+    BUDGETS,
+    BUDGETS.asking(
+        f"{BUDGETS.name} of epsilon-greedy", 2 / 3, learner=DECAYING, values=(2**8, 2**14), replicates=32
+    ),
+]
+
+ROWS = [
+    EPISODES[0],
+    ONE_SWITCH,
+    *EPISODES[1:],
+    *(row.times_horizon(f"steps: {row.name}") for row in EPISODES),
+    *MISTAKES,
+    *QUERIES,
+    *(each for row in REGRETS for each in (row, row.times_horizon(row.name.replace("reward 1", "reward H")))),
+    *CONTINUING,
+    LINEAR,
+    *OTHER_AXES,
+]
