@@ -1,33 +1,86 @@
-"""Renew the tables of catalogue.md from the built-in plugins: python docs/generate.py"""
+"""Renew the generated parts of catalogue.md and api.md from the code: python docs/generate.py"""
 
+import importlib
 import inspect
 import re
+import textwrap
 from pathlib import Path
 from typing import Any
 
+import lbsearch as lb
 import lbsearch_families
 import lbsearch_learners
 from lbsearch.limits import MAX_HORIZON, power_text
-from lbsearch.plugin.fields import own_fields
+from lbsearch.plugin.fields import own_fields, summary
 from lbsearch.plugin.parameters import range_of
 
-PAGE = Path(__file__).with_name("catalogue.md")
+PAGES = [Path(__file__).with_name(name) for name in ("catalogue.md", "api.md")]
+LEARNING = [
+    f"lbsearch.learning{part}"
+    for part in ("", ".stepping", ".continuing", ".informed", ".linear", ".elimination")
+]
 
 
 def renewed(page: str) -> str:
-    """The page, with a fresh table after each `<!-- KIND -->`, up to `<!-- end -->`."""
+    """The page, with fresh text after each `<!-- KIND -->`, up to `<!-- end -->`."""
     kinds = {
-        "families": (lbsearch_families.lbsearch_families(), family_row),
-        "transforms": (lbsearch_families.lbsearch_transforms(), transform_row),
-        "learners": (lbsearch_learners.lbsearch_learners(), learner_row),
+        "families": lambda: plugins(lbsearch_families.lbsearch_families(), family_row),
+        "transforms": lambda: plugins(lbsearch_families.lbsearch_transforms(), transform_row),
+        "learners": lambda: plugins(lbsearch_learners.lbsearch_learners(), learner_row),
+        "functions": lambda: "\n\n".join(map(function_section, (lb.measure, lb.optimize, lb.certify))),
+        "learning": lambda: "\n\n".join(map(module_section, LEARNING)),
     }
 
     def block(match: re.Match) -> str:
-        plugins, row = kinds[match[1]]
-        rows = [row(plugin) for plugin in sorted(plugins, key=lambda plugin: plugin.name)]
-        return f"<!-- {match[1]} -->\n{table(rows)}\n<!-- end -->"
+        return f"<!-- {match[1]} -->\n{kinds[match[1]]()}\n<!-- end -->"
 
     return re.sub(rf"<!-- ({'|'.join(kinds)}) -->.*?<!-- end -->", block, page, flags=re.DOTALL)
+
+
+def function_section(function: Any) -> str:
+    about, arguments, example = re.split(r"\n\n(?:Args|Example):\n", inspect.getdoc(function))
+    signature = inspect.signature(function)
+    bare = [one.replace(annotation=one.empty) for one in signature.parameters.values()]
+    returned = re.sub(r"<class '|'>|\w+\.", "", str(signature.return_annotation))
+    call = f"lb.{function.__name__}{inspect.Signature(bare)} -> {returned}"
+    rows = [
+        {"Argument": ", ".join(f"`{name}`" for name in names.split(", ")), "Meaning": " ".join(text.split())}
+        for names, text in re.findall(r"^ {4}([\w, ]+): (.*(?:\n {8}.*)*)", arguments, re.MULTILINE)
+    ]
+    shown = textwrap.fill(call, 110, subsequent_indent="    ")
+    parts = f"```text\n{shown}\n```", about, table(rows), f"```python\n{textwrap.dedent(example)}\n```"
+    return "\n\n".join([f"## lb.{function.__name__}", *parts])
+
+
+def module_section(name: str) -> str:
+    module = importlib.import_module(name)
+    rows = [step_row(key, getattr(module, key)) for key in module.__all__]
+    return f"### {name}\n\n{first_paragraph(module)}\n\n{table(rows)}"
+
+
+def step_row(name: str, value: Any) -> dict[str, str]:
+    value = getattr(value, "py_func", value)
+    if inspect.isfunction(value):
+        return {
+            "Name": f"`{name}({', '.join(inspect.signature(value).parameters)})`",
+            "Job": first_paragraph(value),
+        }
+    if not value.__module__.startswith("lbsearch"):
+        return {"Name": f"`{name}`", "Job": "A type of array, for annotations."}
+    members = [
+        *vars(value).get("__annotations__", ()),
+        *(k for k, v in vars(value).items() if inspect.isfunction(v)),
+    ]
+    public = ", ".join(f"`{key}`" for key in members if not key.startswith("_"))
+    return {"Name": f"`{name}`", "Job": first_paragraph(value) + (f" It has {public}." if public else "")}
+
+
+def first_paragraph(value: Any) -> str:
+    return " ".join(inspect.getdoc(value).split("\n\n")[0].split())
+
+
+def plugins(kinds: list[Any], row: Any) -> str:
+    return table([row(kind) for kind in sorted(kinds, key=lambda kind: kind.name)])
 
 
 def family_row(kind: Any) -> dict[str, str]:
@@ -57,11 +110,6 @@ def learner_row(kind: Any) -> dict[str, str]:
     }
 
 
-def summary(kind: type) -> str:
-    """The first paragraph of the docstring."""
-    return " ".join((inspect.getdoc(kind) or "").split("\n\n")[0].split())
-
-
 def settings(kind: type) -> str:
     lines = []
     for field in own_fields(kind):
@@ -77,4 +125,5 @@ def table(rows: list[dict[str, str]]) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(renewed(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for page in PAGES:
+        page.write_text(renewed(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,11 +1,11 @@
 from . import learning as learning
 from . import testing as testing
+from .api.by_name import catalogue as catalogue
 from .api.by_name import family as family
 from .api.by_name import learner as learner
 from .api.calibrate import calibrate as calibrate
 from .api.certify import certify as certify
 from .api.inspect import inspect as inspect
-from .api.listing import catalogue as catalogue
 from .api.measure import measure as measure
 from .api.optimize import optimize as optimize
 from .api.reporting import write_report as write_report

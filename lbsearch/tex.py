@@ -15,23 +15,16 @@ SYMBOLS = (
     | {"≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "±": "pm", "\u00d7": "times", "·": "cdot"}
     | {"∞": "infty", "√": "surd", "→": "to", "\u2113": "ell"}
 )
+SIGNS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde", "<": "less", ">": "greater", "|": "bar"}
 COMMANDS = (
     {character: rf"\{character}" for character in "&%#_{}"}
     | {character: rf"\{name}{{}}" for character, name in LETTERS.items()}
     | {character: rf"$\{name}$" for character, name in SYMBOLS.items()}
     | {"\u2212": "$-$", "\u2013": r"\textendash{}", "\u2014": r"\textemdash{}"}
     | {"\u2018": "{`}", "\u2019": "{'}", "\u201c": "{``}", "\u201d": "{''}"}
-    | {
-        "$": r"\char36{}",  # \$ can bring in a Type 3 font
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': r"\texttt{\char34}",
-        "`": r"{`}",  # it would join a ligature
-    }
+    | {character: rf"\text{name}{{}}" for character, name in SIGNS.items()}
+    | {"$": r"\char36{}", '"': r"\texttt{\char34}"}  # \$ can bring in a Type 3 font
+    | {"`": r"{`}"}  # it would join a ligature
 )
 VARIANTS = {  # by the tag of a character's Unicode decomposition
     "<super>": r"\textsuperscript{%s}",
@@ -100,7 +93,7 @@ def _character(character: str) -> str:
     base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
         dotless = base in "ij" and unicodedata.combining(marks[0]) == 230  # the accent stands above
-        return rf"\{ACCENTS[marks[0]]}{{" + "\\" * dotless + base + "}"
+        return rf"\{ACCENTS[marks[0]]}{{" + ("\\" if dotless else "") + base + "}"
     if form := VARIANTS.get(unicodedata.decomposition(character).partition(" ")[0]):
         return form % "".join(map(_character, unicodedata.normalize("NFKC", character)))
     return f"[U+{ord(character):04X}]"

@@ -14,7 +14,8 @@ from markdown_it import MarkdownIt
 import lbsearch as lb
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = ROOT / "tests" / "released" / "examples"  # the blocks of version 0.1.0
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted(RELEASED.glob("*.md"))]
 
 
 def run_page(text, name, namespace):
@@ -28,7 +29,7 @@ def run_page(text, name, namespace):
                 exec(code, namespace)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     script = ModuleType("__main__")  # so that workers get a page's classes by value, as they do a script's
     script.lb = lb

@@ -5,19 +5,18 @@ from itertools import chain, islice
 from typing import Any
 
 from lbsearch.config.options import Options
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.errors import InputError, unknown
 from lbsearch.execution.tasks import open_tasks
 from lbsearch.measurement.curve import Curve
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.features import missing_features
-from lbsearch.measurement.ladder import Ladder
+from lbsearch.measurement.ladder import ladder_of
 from lbsearch.measurement.point_results import PointResult, run_together
 from lbsearch.measurement.portfolio import Portfolio, build_learner
 from lbsearch.measurement.schema import Interval
-from lbsearch.plugin import fields
+from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.plugin.calibration import Calibration
-from lbsearch.plugin.registry import PluginFiles, Registry
 from lbsearch.report.progress import shown
 
 TOLERANCE = 0.15
@@ -86,17 +85,14 @@ def _fitting(
 ) -> list[Calibration]:
     fitting, basic = [], []
     for row in rows:
-        if not (portfolio := _asked(row, Options.checked(row.options), registry)[1]).misfit(learner):
+        family = registry.family(row.family, row.parameters)
+        question = ladder_of(family, Options.checked(row.options), registry).question
+        if not (portfolio := Portfolio(registry, question, missing_features(family))).misfit(learner):
             fitting.append(row)
-            basic += [row] if portfolio.question.has_coefficient and not row.shift else []
+            basic += [row] if question.has_coefficient and not row.shift else []
     if not fitting:
         portfolio.entries([learner])  # which says why not
     return fitting if everything else basic or fitting
-
-
-def _asked(row: Calibration, options: Options, registry: Registry) -> tuple[Ladder, Portfolio]:
-    ladder = Ladder.of(registry.family(row.family, row.parameters), options, registry)
-    return ladder, Portfolio(registry, ladder.question, missing_features(ladder.family))
 
 
 def _experiments(
@@ -108,9 +104,12 @@ def _experiments(
         horizons = [max(learner.max_horizon >> shift, 4) for shift in (4, 2, 0)][-len(row.horizons) :]
     replicates = row.options.get("replicates", 256) * (FULL if full else 1)
     given = row.options | {"horizons": horizons, "learners": [learner], "replicates": replicates}
+    family = registry.family(row.family, row.parameters)
     for keys in [given | {"epsilon": epsilon} for epsilon in row.epsilons] or [given]:
-        ladder, portfolio = _asked(row, options := Options.checked(keys).over(base), registry)
-        (experiment := Experiment.on(ladder, options, portfolio)).check()
+        experiment = Experiment.of(
+            family, Options.checked(keys).over(base), registry, missing_features(family)
+        )
+        experiment.check()
         yield experiment
 
 

@@ -18,9 +18,8 @@ from lbsearch.execution.tasks import open_tasks
 from lbsearch.limits import MAX_HORIZON, power_text, whole
 from lbsearch.measurement.certifying import certificate
 from lbsearch.measurement.instances import Point
-from lbsearch.measurement.ladder import Ladder
-from lbsearch.plugin import fields
-from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.measurement.ladder import ladder_of
+from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.questions.access import ACCESSES, GENERATIVE, ONLINE
 from lbsearch.questions.criteria import Criterion, Pac
 from lbsearch.questions.discounted import Discounted
@@ -126,7 +125,7 @@ def certify(
         raise InputError(f"out is {out}, but must be a file in a folder that exists")
     options = Options.checked({"horizons": length, "epsilon": epsilon, "delta": delta} | chosen.question())
     found_family, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
-    (point,) = Ladder.of(fields.with_values(found_family, parameters or {}), options, registry).points
+    (point,) = ladder_of(fields.with_values(found_family, parameters or {}), options, registry).points
     request = chosen.given("case", "cost", "reference", "average", "effort")
     try:
         with open_tasks(workers, patience) as tasks:

@@ -17,10 +17,8 @@ from lbsearch.certificates.models import Models, align
 from lbsearch.config.options import Options
 from lbsearch.errors import InputError, PluginError
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.measurement.ladder import Ladder
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.registry import Registry
+from lbsearch.measurement.ladder import ladder_of
+from lbsearch.plugin import Family, Registry, fields
 from lbsearch.questions.access import GENERATIVE, ONLINE
 from lbsearch.questions.criteria import Pac
 
@@ -46,11 +44,8 @@ def compare(file: Mapping[str, Any], registry: Registry) -> tuple[str, str, dict
             return "different", difference, {}
     except (InputError, PluginError, MemoryError):
         return "not compared", "the family refuses those parameters at this horizon, or is too large", {}
-    known = {
-        "family": fields.full_name(family),
-        "parameters": fields.recorded(fields.values(family)),
-        "size": instances.size,
-    }
+    parameters = fields.recorded(fields.values(family))
+    known = {"family": fields.full_name(family), "parameters": parameters, "size": instances.size}
     if file["reference"] == "offered" or isinstance(file["reference"], int) or _commonest_of_all(file):
         known["reference"] = file["reference"]
     return "same", "", known
@@ -64,9 +59,8 @@ def _commonest_of_all(file: Mapping[str, Any]) -> bool:
 def _point(file: Mapping[str, Any], family: Family, registry: Registry) -> Point:
     counted = {"access": GENERATIVE.name} if file["unit"] == "queries" else {"access": ONLINE.name}
     keys = {key: file[key] for key in ("setting", "epsilon", "delta")} | {"horizons": file["horizon"]}
-    return Ladder.of(
-        family, Options.checked(keys | counted | {"formulation": {"criterion": Pac.name}}), registry
-    ).points[0]
+    options = Options.checked(keys | counted | {"formulation": {"criterion": Pac.name}})
+    return ladder_of(family, options, registry).points[0]
 
 
 def _difference(file: Mapping[str, Any], instances: Instances) -> str | None:

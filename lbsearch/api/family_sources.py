@@ -10,15 +10,13 @@ from lbsearch.config.options import CHOICES, Options
 from lbsearch.config.study_file import StudyFile, refuse_import
 from lbsearch.constructions.fixed import fixed_family
 from lbsearch.errors import InputError
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP
 from lbsearch.mdp.reading import GYM, SUFFIXES, read_source
 from lbsearch.measurement.portfolio import table_of
 from lbsearch.measurement.schema import Provenance
 from lbsearch.measurement.uniform_policy import UNIFORM
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
+from lbsearch.plugin import Family, Registry, fields, instantiate
 from lbsearch.plugin.passwords import unmasked
-from lbsearch.plugin.registry import Registry, instantiate
 from lbsearch.results import folder
 from lbsearch.results.result import Result, Sweep, load
 
@@ -103,10 +101,8 @@ def _located(name: str, home: Path) -> str:
     origin = folder.kept(home / folder.ORIGIN, Provenance) or Provenance()
     if origin.model_folder is None and not os.path.isabs(name):
         return name
-    places = [
-        home / (origin.model_folder or "") / name,
-        *(near / Path(name).name for near in (home / folder.MODEL, home / "..")),
-    ]
+    copies = [near / Path(name).name for near in (home / folder.MODEL, home / "..")]
+    places = [home / (origin.model_folder or "") / name, *copies]
     return str(next((one for one in places if os.path.isfile(_table_source(str(one)) or "")), places[0]))
 
 

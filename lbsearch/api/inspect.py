@@ -18,10 +18,8 @@ from lbsearch.hardness.survey import survey
 from lbsearch.limits import MAX_HORIZON, whole
 from lbsearch.measurement.audit import rules_for
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.measurement.ladder import Ladder
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.measurement.ladder import ladder_of
+from lbsearch.plugin import Family, PluginFiles, Registry, fields
 from lbsearch.questions.setting import Setting
 
 MAX_CHOSEN_STEPS = 64
@@ -53,14 +51,10 @@ def inspect(
     found, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
     found = fields.with_values(found, parameters or {})
     length = whole("horizon", _own_horizon(found) if horizon is None else number(horizon), high=MAX_HORIZON)
-    ladder = Ladder.of(found, options.model_copy(update={"horizons": [length]}), registry)
+    ladder = ladder_of(found, options.model_copy(update={"horizons": [length]}), registry)
     others = ladder.with_ladder(h for h in sorted(found.horizons)[:2] if h != length).points
-    chosen = (
-        _steps(steps, length),
-        checked_tolerance(number(tolerance)),
-        others,
-        rules_for(ladder.question, registry),
-    )
+    rules = rules_for(ladder.question, registry)
+    chosen = _steps(steps, length), checked_tolerance(number(tolerance)), others, rules
     with open_tasks(workers, patience) as tasks:
         return tasks.call(_inspect, ladder.points[0], number(instance), export, *chosen)
 

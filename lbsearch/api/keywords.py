@@ -7,10 +7,10 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from lbsearch.config.notation import named
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.errors import unknown
-from lbsearch.mdp.model import MDP
-from lbsearch.plugin.family import Family
+from lbsearch.mdp import MDP
+from lbsearch.plugin import Family
 
 Keywords = ParamSpec("Keywords")
 Returned = TypeVar("Returned")

@@ -19,13 +19,9 @@ from lbsearch.measurement.certifying import bounds_at, is_covered
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.family_notes import family_notes
 from lbsearch.measurement.features import missing_features
-from lbsearch.measurement.ladder import Ladder
-from lbsearch.measurement.portfolio import Portfolio
 from lbsearch.measurement.sequential import settle
 from lbsearch.measurement.verdict import RISING
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.plugin import Family, PluginFiles, Registry, fields
 from lbsearch.questions.criteria import Criterion
 from lbsearch.questions.setting import Setting
 from lbsearch.report.progress import shown
@@ -87,15 +83,12 @@ def measure(
     resolved, options = resolve_family(family, Options.checked(keys), registry, parameters or ())
     with ExitStack() as stack:
         tasks, results = stack.enter_context(open_tasks(workers, patience)), Sweep()
-        experiments = [
-            _checked(one, options, registry, tasks) for one in _members(resolved, parameters or {})
-        ]
+        members = _members(resolved, parameters or {})
+        experiments = [_checked(member, options, registry, tasks) for member in members]
         experiments[0].refuse_setting(parameters or ())
         if out is not None:
-            identity = experiments[0].identity() | {
-                "sweep": [e.identity()["parameters"] for e in experiments[1:]],
-                "plugins": plugin_digests(experiments[0]),
-            }
+            sweep = [other.identity()["parameters"] for other in experiments[1:]]
+            identity = experiments[0].identity() | {"sweep": sweep, "plugins": plugin_digests(experiments[0])}
             claim = stack.enter_context(folder.claimed(Path(out), identity, searches=False))
             tasks.cache = TaskCache(claim.path / folder.TASKS)
             if not (claim.path / folder.RESULT).exists():  # an earlier result keeps its own command
@@ -127,9 +120,7 @@ def _result(experiment: Experiment, tasks: Tasks, progress: Progress, stage: str
 
 def _checked(family: Family, options: Options, registry: Registry, tasks: Tasks) -> Experiment:
     """On the `horizons` and `held_out` that the family declares, unless others are given."""
-    ladder = Ladder.of(family, options, registry)
-    portfolio = Portfolio(registry, ladder.question, tasks.call(missing_features, family))
-    experiment = Experiment.on(ladder, options, portfolio)
+    experiment = Experiment.of(family, options, registry, tasks.call(missing_features, family))
     if options.horizons is None and options.axis == "horizon" and family.held_out is not None:
         experiment = experiment.with_ladder([*experiment.horizons, *experiment.held_out()])
     tasks.call(Experiment.check, experiment, experiment.measuring_seeds)

@@ -19,8 +19,7 @@ from lbsearch.errors import InputError, PluginError
 from lbsearch.execution.fingerprint import digest
 from lbsearch.execution.task_cache import TaskCache
 from lbsearch.execution.tasks import Tasks, open_tasks
-from lbsearch.plugin import fields
-from lbsearch.plugin.registry import PluginFiles, Registry
+from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.questions.criteria import Criterion
 from lbsearch.questions.setting import Setting
 from lbsearch.report.progress import shown
@@ -31,7 +30,7 @@ from lbsearch.search.confirmation import confirm_winner
 from lbsearch.search.deadline import Deadline
 from lbsearch.search.loop import Search
 from lbsearch.search.objective import Objective
-from lbsearch.search.quiet import quiet_optuna
+from lbsearch.search.samplers import quiet_optuna
 from lbsearch.search.storage import Store, create_sqlite, parsed_url, sqlite_url
 from lbsearch.search.study import Study
 
@@ -131,14 +130,11 @@ def optimize(
         tasks.cache = TaskCache(path / folder.TASKS)
         if not history:
             last = [checked.informed.learner] if checked.informed else []
-            tasks.precompile(
-                [*reversed(checked.search.contenders.values()), *last]
-            )  # trials go the other way
+            tasks.precompile([*reversed(checked.search.contenders.values()), *last])  # against the trials
         search = None if confirm_only else Search(checked, database, tasks, report)
         history, extend = (search.run(deadline), search.extend) if search else (history, None)
-        curve, bounds, notes, summary = confirm_winner(
-            checked, history, tasks, report, extend, deadline.seconds_left
-        )
+        confirmed = confirm_winner(checked, history, tasks, report, extend, deadline.seconds_left)
+        curve, bounds, notes, summary = confirmed
         notes += [CUT_SHORT] if deadline.reached else []
         result = build_result(curve, bounds, notes, summary, len(checked.search.axis_values))
         provenance.record_search(path, checked, call, summary.trials)
@@ -180,10 +176,8 @@ def prepare(
     study: StudySource, keys: Mapping[str, Any], tasks: Tasks
 ) -> tuple[Study, Registry, provenance.Call]:
     """The checked study. Errors name its file."""
-    path, plugins = (
-        Path(study) if isinstance(study, str | os.PathLike) else None,
-        as_list(keys.get("plugins", ())),
-    )
+    path = Path(study) if isinstance(study, str | os.PathLike) else None
+    plugins = as_list(keys.get("plugins", ()))
     more = Confirm.checked({name.removeprefix("confirm_"): keys.get(name) for name in ADDITIONS})
     try:
         table = read_study(path, "family" in keys) if path else study if isinstance(study, Mapping) else {}

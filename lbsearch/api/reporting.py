@@ -37,10 +37,8 @@ def write_report(
         raise InputError(f"--export is {export}, which is a file, but must be a folder")
     homes = [folder.result_file(path).parent if not _is_started(path) else path for path in paths]
     distinct = len({home.resolve().name for home in homes}) == len(homes)
-    studies = [
-        _read(path, home, home.resolve().name if distinct else "/".join(home.resolve().parts[-2:]))
-        for path, home in zip(paths, homes, strict=True)
-    ]
+    names = ["/".join(home.resolve().parts[-1 if distinct else -2 :]) for home in homes]
+    studies = list(map(_read, paths, homes, names))
     if studies[1:] and (waiting := [study.name for study in studies if not study.results]):
         raise InputError(f"only finished studies can be compared, and these are not: {', '.join(waiting)}")
     target = Path(out or (COMPARISON if studies[1:] else homes[0] / folder.REPORT))
@@ -90,7 +88,7 @@ def _read(path: Path, home: Path, name: str) -> Stored:
 
 
 def _trials(database: Path) -> list[TrialSummary]:
-    from lbsearch.search.quiet import quiet_optuna  # Optuna takes a while to import
+    from lbsearch.search.samplers import quiet_optuna  # Optuna takes a while to import
     from lbsearch.search.storage import Store, sqlite_url
 
     with quiet_optuna(), closing(Store(sqlite_url(database), "lbsearch", {})) as store:
@@ -105,14 +103,10 @@ def _exports(studies: Sequence[Stored]) -> Iterator[tuple[str, bytes]]:
     if results:
         table = tables.comparison(results) if several else tables.horizons(studies[0].results[0])
         yield "table.tex", tables.as_latex(table).encode()
-    sheets = {
-        kind: [
-            {"study": label} | row if several else row
-            for label, one in results.items()
-            for row in one.rows(kind)
-        ]
-        for kind in ("summary", "horizons", "learners", "replicates", "trials")
-    }
+    sheets = {}
+    for kind in "summary", "horizons", "learners", "replicates", "trials":
+        rows = [(label, row) for label, one in results.items() for row in one.rows(kind)]
+        sheets[kind] = [{"study": label} | row if several else row for label, row in rows]
     if not several:
         sheets["trials"] = tables.trial_rows(studies[0].trials)
     yield from ((f"{kind}.csv", tables.as_csv(rows).encode()) for kind, rows in sheets.items() if rows)

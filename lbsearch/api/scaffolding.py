@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 
 from lbsearch.errors import InputError
+from lbsearch.plugin import Registry
 from lbsearch.plugin.hooks import HOOKS
-from lbsearch.plugin.registry import Registry
 
 FILES = {  # in skeleton/, and where each goes
     "pyproject.txt": "pyproject.toml",
@@ -34,12 +34,8 @@ def new_plugin(name: str, out: str | os.PathLike | None = None) -> Path:
     taken = any(registry.has(kind, slug) for kind in HOOKS) or registry.has("learner", f"{slug}-learner")
     if taken or registry.offered_by(slug) is not None or registry.offered_by(module) is not None:
         raise InputError(f"an installed plugin already uses the name {slug!r}; choose another")
-    words = {
-        "name": slug,
-        "module": module,
-        "Name": slug.title().replace("-", ""),
-        "version": version("lbsearch"),
-    }
+    title = slug.title().replace("-", "")
+    words = {"name": slug, "module": module, "Name": title, "version": version("lbsearch")}
     for source, target in FILES.items():
         file = home / Template(target).substitute(words)
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -17,8 +17,7 @@ from lbsearch.certificates.planning import Effort
 from lbsearch.certificates.prover import CASES, Proof, Prover, Reference
 from lbsearch.errors import InputError, NoCertificate
 from lbsearch.limits import evenly
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats
 
 FORMAT = 1
 REFERENCES = ("offered", "commonest", "mean")
@@ -88,10 +87,8 @@ class Certificate:
         return statement.latex(self.summary(), self.document["separation"].get("good", 1))
 
     def save(self, path: str | os.PathLike) -> None:
-        lines = [
-            f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'), allow_nan=False)}"
-            for key, value in self.document.items()
-        ]
+        compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+        lines = [f"{json.dumps(key)}: {compact(value)}" for key, value in self.document.items()]
         try:
             Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
         except OSError as error:
@@ -119,16 +116,9 @@ def prove(
         raise NoCertificate(
             f"case A needs a reference that is an instance, which {request.reference!r} is not"
         )
-    prover = Prover(
-        models,
-        references,
-        request.epsilon,
-        request.delta,
-        Effort(models, request.effort),
-        request.unit,
-        [request.case] if request.case else CASES,
-        [request.cost] if request.cost else COSTS,
-    )
+    cases, costs = [request.case] if request.case else CASES, [request.cost] if request.cost else COSTS
+    effort = Effort(models, request.effort)
+    prover = Prover(models, references, request.epsilon, request.delta, effort, request.unit, cases, costs)
     complete = len(indices) == size
     proof = prover.proofs(average_first=request.average and complete)[0]
     head = {"format": FORMAT, **labels, "size": size, "setting": request.setting}

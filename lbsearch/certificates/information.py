@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from lbsearch.certificates.models import Models
 from lbsearch.certificates.planning import ROUNDING, optimum, paying, plain
-from lbsearch.engine.evaluation import evaluate
+from lbsearch.engine import evaluate
 from lbsearch.errors import TooLarge
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats
 
 COSTS = ("kl", "hellinger", "tv")
 
@@ -35,12 +34,8 @@ def divergences(models: Models, reference: Floats, cost: str) -> Floats:
     index, outcome = np.nonzero(differs[:, models.cell] & (models.chance + reference > 0))
     p, q = reference[outcome], models.chance[index, outcome]
     # A law is its doubles divided by their exact sum, so each chance has a relative error `blur`.
-    blur = (
-        ROUNDING * np.diff(models.offsets)[models.cell[outcome]]
-        + np.maximum(abs(models.by_cell(reference) - 1), abs(models.by_cell(models.chance) - 1).max(axis=0))[
-            models.cell[outcome]
-        ]
-    )
+    off = np.maximum(abs(models.by_cell(reference) - 1), abs(models.by_cell(models.chance) - 1).max(axis=0))
+    blur = (ROUNDING * np.diff(models.offsets) + off)[models.cell[outcome]]
     p, q = p * (1 + np.where(p >= q, blur, -blur)), q * (1 + np.where(p >= q, -blur, blur))
     if cost == "kl":  # p ln(p/q) - p + q: no term is negative, so none cancels another
         with np.errstate(all="ignore"):
@@ -63,10 +58,8 @@ def reachable(models: Models, chance: Floats) -> NDArray[np.bool_]:
     seen, now = np.zeros((models.lengths.size, size), bool), np.arange(size) == 0
     source = models.cell // models.actions % size
     for phase, length in enumerate(models.lengths):
-        part, long = (
-            slice(bounds[phase], bounds[phase + 1]),
-            length > size or (models.discounted and phase > 0),
-        )
+        part = slice(bounds[phase], bounds[phase + 1])
+        long = length > size or (models.discounted and phase > 0)
         for _ in range(size if long else length):
             if long and not (now & ~seen[phase]).any():
                 break

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import power_text
-from lbsearch.mdp.arrays import Floats, Ints
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats, Ints
 
 MAX_ENTRIES = 2**24  # models x outcomes
 
@@ -69,11 +68,8 @@ class Models:
     def law(self, chance: Floats, cell: int) -> list[list[float]]:
         """[[probability, next state, reward], ...]"""
         outcomes = range(self.offsets[cell], self.offsets[cell + 1])
-        return [
-            [chance[i].item(), self.next_state[i].item(), self.reward[i].item()]
-            for i in outcomes
-            if chance[i]
-        ]
+        columns = chance, self.next_state, self.reward
+        return [[column[i].item() for column in columns] for i in outcomes if chance[i]]
 
 
 def align(mdps: Sequence[MDP], discounted: bool = False) -> Models:
@@ -97,9 +93,8 @@ def align(mdps: Sequence[MDP], discounted: bool = False) -> Models:
             f"{power_text(MAX_ENTRIES)} entries; certify fewer instances"
         )
     chance = np.zeros((len(mdps), keys.size))
-    np.add.at(
-        chance, (np.repeat(np.arange(len(mdps)), [part[0].size for part in parts]), column), probability
-    )
+    model = np.repeat(np.arange(len(mdps)), [part[0].size for part in parts])
+    np.add.at(chance, (model, column), probability)
     cells, targets = np.divmod(moves[keys // rewards.size], states)
     lengths = np.concatenate(([1], np.diff(ends, prepend=0)))
     return Models(states, actions, lengths, discounted, cells, targets, rewards[keys % rewards.size], chance)

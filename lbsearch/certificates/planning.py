@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lbsearch.certificates.models import Models
-from lbsearch.engine.planning import solve
-from lbsearch.mdp.arrays import Floats, Ints, Table
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
+from lbsearch.engine import solve
+from lbsearch.mdp import MDP, Floats, Ints, Policy, Table
 
 DISCOUNTED_LENGTH = 48  # horizons after which a discounted problem is cut off; e^-48 is 1.4e-21
 ROUNDING = 2.0**-50  # of a probability or a reward, on its way from the models to the engine
@@ -71,11 +69,8 @@ def optimum(models: Models, mdp: MDP, scale: float | None = None) -> Optimum:
     """
     share = 1e-10 + 1e-8 * min(mdp.horizon / 64, 2**14)
     solution, reward = solve(mdp, None if scale is None else share * scale), mdp.table.mean_reward
-    size = (
-        abs(solution.value)
-        if reward.min() >= 0 or reward.max() <= 0
-        else solve(paying(mdp, abs(reward))).value
-    )
+    one_signed = reward.min() >= 0 or reward.max() <= 0
+    size = abs(solution.value) if one_signed else solve(paying(mdp, abs(reward))).value
     steps = models.horizon if models.discounted else mdp.horizon
     margin = solution.error + share * (scale or size) + ROUNDING * (steps + 64) * size
     if models.discounted:

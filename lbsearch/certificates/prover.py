@@ -18,7 +18,7 @@ from lbsearch.certificates.statement import rounded_down
 from lbsearch.certificates.weights import guesses, optimised, spread
 from lbsearch.errors import NoCertificate, TooLarge
 from lbsearch.limits import MAX_HORIZON
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 
 CASES = ("A", "B", "C")
 MAX_PAIRED = 32  # instances in a group whose every pair has its own proof
@@ -96,9 +96,8 @@ class Prover:
         models: list[Any] = [*listed, proof.reference]
         places = range(len(listed))
         pairs = [(-1, j) for j in places] if proof.group.case == "A" else combinations(places, 2)
-        return listed, {
-            "pairs": [[i, j, *(self.separator.pair(models[i], models[j]) or ())] for i, j in pairs]
-        }
+        proofs = [[i, j, *(self.separator.pair(models[i], models[j]) or ())] for i, j in pairs]
+        return listed, {"pairs": proofs}
 
     def _groups(self) -> Iterator[Group]:
         """The groups of cases B and C, which ask nothing of the reference."""
@@ -173,9 +172,8 @@ class Prover:
             required = needed(experiment.cost, self.delta if group.case == "A" else heaviest, self.delta)
             if required and 0 < (information := experiment.information(weights)) < math.inf:
                 bound = required / information * (self.models.horizon if self.unit == "steps" else 1)
-                proofs.append(
-                    (Proof(bound, information, reference, experiment.cost, group, weights), required)
-                )
+                proof = Proof(bound, information, reference, experiment.cost, group, weights)
+                proofs.append((proof, required))
         if not proofs:
             return []
         proof, required = max(proofs, key=lambda pair: pair[0].bound)
@@ -215,6 +213,5 @@ class Prover:
             )
         else:
             reason = f"the condition of case {cases} was not proved. Lower epsilon, or allow every case"
-        return reason + (
-            ". The search also ran out of effort, which can be raised" if self.effort.refused else ""
-        )
+        more = ". The search also ran out of effort, which can be raised"
+        return reason + more if self.effort.refused else reason

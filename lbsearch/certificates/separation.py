@@ -15,11 +15,9 @@ import numpy as np
 
 from lbsearch.certificates.models import Models
 from lbsearch.certificates.planning import Effort, optimum, paying, plain, problem
-from lbsearch.engine.evaluation import evaluate
-from lbsearch.engine.planning import solve
+from lbsearch.engine import evaluate, solve
 from lbsearch.errors import TooLarge
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats
 
 COARSE_GRIDS, FINE_GRID = (4, 8, 16), 200  # the first that will do is the quickest to check
 FINE_STEPS = 1024  # the checker takes a fine grid step by step

@@ -83,7 +83,7 @@ def text(claim: Mapping[str, Any]) -> str:
         whole, others = f"all {count} instances", f"{count} more of the {claim['size']} instances"
     else:
         subject = "The models in the file"
-        listed = whole = others = f"the {count} model{'s' * (count > 1)} that the file lists"
+        listed = whole = others = f"the {count} model{'s' if count > 1 else ''} that the file lists"
     if claim["case"] == "A":
         correct = f"on {reference} and on {others}"
     else:
@@ -102,9 +102,8 @@ def text(claim: Mapping[str, Any]) -> str:
 
 def without_proof(found: Mapping[str, Any]) -> dict[str, Any]:
     """What `verify` returns, with the number of the models in their place."""
-    return {key: found[key] for key in found if key not in PROOF} | {
-        "alternatives": len(found["alternatives"])
-    }
+    claim = {key: found[key] for key in found if key not in PROOF}
+    return claim | {"alternatives": len(found["alternatives"])}
 
 
 def verified_text(found: Mapping[str, Any]) -> str:
@@ -138,14 +137,10 @@ def latex(claim: Mapping[str, Any], good: int) -> str:
         correct = f"on each of {models}"
     bound, unit = _math(rounded_down(claim["bound"])), _unit(claim)
     epsilon, delta = _math(exact(claim["epsilon"])), _math(exact(claim["delta"]))
-    stopping = (
-        f"If it chooses when to stop, the expected number that it uses on $M_0$ is at least ${bound}$."
-        if not DISCOUNTED[claim["setting"]] or claim["unit"] != "steps"
-        else ""
-    )
-    listed, family, reference = (
-        tex.escaped(words, COLUMN) for words in (listed, _family(claim), _reference(claim))
-    )
+    stopping = f"If it chooses when to stop, the expected number that it uses on $M_0$ is at least ${bound}$."
+    stopping = "" if DISCOUNTED[claim["setting"]] and claim["unit"] == "steps" else stopping
+    names = listed, _family(claim), _reference(claim)
+    listed, family, reference = (tex.escaped(words, COLUMN) for words in names)
     opening = rf"Let {models} be {listed} of the family \textnormal{{{family}}},"
     lines = [
         r"\begin{proposition}\raggedright",  # names and long numbers cannot be hyphenated to fill a line

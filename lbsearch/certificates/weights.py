@@ -6,7 +6,7 @@ import numpy as np
 
 from lbsearch.certificates.information import Divergences
 from lbsearch.certificates.planning import Effort
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 
 RESOLUTION = 2**24  # weights are whole numbers, so that the checker's are the same
 MAX_CUTS = 200

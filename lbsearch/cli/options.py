@@ -1,6 +1,7 @@
 """Options that several commands share. Values stay text: the layer that checks them also reads them."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import click
@@ -14,9 +15,9 @@ epsilon = click.option("--epsilon", metavar="E", help='The accuracy, or a formul
 delta = click.option("--delta", metavar="D", help="The failure rate that is allowed.  [default: 0.1]")
 seed = click.option("--seed", metavar="N", help="The same seed gives the same result.  [default: 0]")
 workers = click.option("--workers", metavar="N", help="Processes to use.  [default: all cores]")
-patience = click.option(
-    "--patience", metavar="TIME", help="Stop a plugin that is stuck for this long.  [default: 2m]"
-)
+patience = click.option("--patience", metavar="TIME", help="How long a plugin may be stuck.  [default: 2m]")
+learners = partial(click.option, multiple=True, metavar="NAME[:OPTION=VALUE]")
+replicates = partial(click.option, metavar="R", help="[default: 128, and more until the verdict is settled]")
 
 
 def typed(given: dict[str, Any]) -> dict[str, Any]:

@@ -15,9 +15,8 @@ _SECONDS = {unit: size for size, units in (_UNITS | {86400: "d day days"}).items
 
 def number(text: Any) -> Any:
     """The number that text such as 16, 1e6, 2^20, 2**20 or 1/3 means. Anything else is returned as it is."""
-    match = isinstance(text, str) and re.fullmatch(
-        rf"\s*({_NUMBER})\s*(?:(\^|\*\*|/)\s*({_NUMBER})\s*)?", text
-    )
+    pattern = rf"\s*({_NUMBER})\s*(?:(\^|\*\*|/)\s*({_NUMBER})\s*)?"
+    match = isinstance(text, str) and re.fullmatch(pattern, text)
     if not match:
         return text
     try:
@@ -39,9 +38,8 @@ def duration(name: str, given: Any) -> float:
     elif re.fullmatch(r"\d+:[0-5]\d:[0-5]\d", text):
         seconds = sum(int(amount) * 60**place for place, amount in enumerate(text.split(":")[::-1]))
     elif re.fullmatch(f"(?:{part})+", text):
-        seconds = sum(
-            number(amount) * _SECONDS[unit] for amount, unit in re.findall(part + "(?![a-z])", text)
-        )
+        parts = re.findall(part + "(?![a-z])", text)
+        seconds = sum(number(amount) * _SECONDS[unit] for amount, unit in parts)
     if not 0 < seconds < math.inf:
         raise InputError(f"{name} is {given!r}, but must be a time such as 90s, 45m, 10h, 1h30m or 2d")
     return seconds

@@ -40,10 +40,7 @@ def _formulation(given: Any) -> Any:
 
 
 def _numbers(given: Any) -> list[Any]:
-    return [
-        number(item)
-        for item in (split(given.strip("[] "), ",") if isinstance(given, str) else as_list(given))
-    ]
+    return list(map(number, split(given.strip("[] "), ",") if isinstance(given, str) else as_list(given)))
 
 
 def _values(given: Any) -> list[Any]:

@@ -10,8 +10,8 @@ import numpy as np
 from lbsearch.engine.extremes import largest_total
 from lbsearch.errors import Infeasible, InputError
 from lbsearch.limits import MAX_HORIZON
-from lbsearch.mdp.model import MDP
-from lbsearch.plugin.family import Family
+from lbsearch.mdp import MDP
+from lbsearch.plugin import Family
 
 FIRST_HORIZON = 16  # of the default ladder, for a source that has no horizon
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lbsearch.engine.compiling import inlined, routine, vector_routine
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.mdp import Floats, Ints, Plan, Table
 
 NEGLIGIBLE = 1e-150  # products of smaller probabilities would be subnormal, and slow
 WIDE_ROW = 12  # outcomes from which SIMD sums and bisection beat a plain loop

@@ -8,7 +8,7 @@ import math
 from lbsearch.engine.chains import action_range, action_weight, phase_size, squaring_cost, top_level
 from lbsearch.engine.compiling import routine
 from lbsearch.limits import MAX_DENSE_STATES
-from lbsearch.mdp.arrays import Plan, Table
+from lbsearch.mdp import Plan, Table
 
 WALK, STEP, JUMP = range(3)
 DRAW = 29.0  # one binomial

@@ -11,7 +11,7 @@ import numpy as np
 
 from lbsearch.engine.chains import action_range, action_weight, expected_change, fill_chain
 from lbsearch.engine.compiling import kernel, routine, vector_routine
-from lbsearch.mdp.arrays import Floats, Plan, Table
+from lbsearch.mdp import Floats, Plan, Table
 
 MAIN, FINE = range(2)
 NOISE = 1e-13  # relative to the terms of a sum, a smaller result is rounding

@@ -8,8 +8,7 @@ from scipy.sparse import csgraph
 
 from lbsearch.errors import TooLarge, Undefined
 from lbsearch.limits import MAX_DIAMETER_STATES
-from lbsearch.mdp.arrays import Floats, Ints
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats, Ints
 
 MAX_MOVES = 1e11  # changes of state on the way to a target; past this, rounding spoils the linear solve
 
@@ -63,9 +62,8 @@ def _hitting_times(moves: Floats, target: int, rule: Ints) -> Floats:
         times[others] = solved[:, 0]
         with np.errstate(divide="ignore"):
             cost = (1 + moves @ times) / leaving
-        better = (cost.min(axis=1) < cost[states, rule] * (1 - 1e-14 * solved[:, 1].max())) & (
-            states != target
-        )
+        better = cost.min(axis=1) < cost[states, rule] * (1 - 1e-14 * solved[:, 1].max())
+        better[target] = False
         if not better.any():
             break
         rule = np.where(better, cost.argmin(axis=1), rule)

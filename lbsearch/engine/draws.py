@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lbsearch.engine.compiling import routine
-from lbsearch.mdp.arrays import Floats, Ints
+from lbsearch.mdp import Floats, Ints
 
 Stream = NDArray[np.uint64]
 

@@ -20,9 +20,7 @@ from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.continuing import MAIN, rule_values
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_DENSE_STATES, MAX_STEPPING_WORK, power_text, scalar
-from lbsearch.mdp.arrays import Floats, Plan, Table
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.mdp import MDP, Floats, Plan, Policy, Table, plan_of
 
 
 def evaluate(mdp: MDP, policy: Policy, *, discount: float | None = None, average: bool = False) -> float:

@@ -8,8 +8,8 @@ from lbsearch.engine.chains import assign, phase_size, top_level
 from lbsearch.engine.compiling import kernel, routine
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_STEPPING_WORK, power_text
+from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Floats, Table, numbers
-from lbsearch.mdp.model import MDP
 
 
 def largest_total(mdp: MDP, reward: Floats | None = None) -> float:

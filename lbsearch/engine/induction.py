@@ -11,7 +11,7 @@ from lbsearch.engine.chains import expected_change, locate, phase_size, squaring
 from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.jumps import ADVANTAGE, CEILING, DRIFT, EARLIER, GAIN, LEAVING, VALUES, Scratch, jump
 from lbsearch.limits import MAX_DENSE_STATES, MAX_PLAIN_HORIZON, MAX_STEPPING_WORK
-from lbsearch.mdp.arrays import Floats, Plan, Table
+from lbsearch.mdp import Floats, Plan, Table
 
 SHORTEST_JUMP = 24  # phases shorter than this are always stepped
 SCREENED_SIZE = 128  # outcomes of a phase from which it pays to skip hopeless actions
@@ -130,9 +130,8 @@ def _fill(
                 end, steady = end - cycles * period, 0
                 error += cycles * (highest - lowest + period_error + ROUNDING * abs(highest))
             stuck = rounds * cost > TRIAL_WORK and (levels == 0 or count > 8 * size * table.actions)
-            if (stuck and left * cost > MAX_STEPPING_WORK) or (
-                2 * rounds > MAX_PLAIN_HORIZON and left > MAX_PLAIN_HORIZON
-            ):
+            too_long = 2 * rounds > MAX_PLAIN_HORIZON and left > MAX_PLAIN_HORIZON
+            if too_long or (stuck and left * cost > MAX_STEPPING_WORK):
                 return end, count, math.inf
     return end, count, error
 

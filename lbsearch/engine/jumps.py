@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from lbsearch.engine.chains import assign, compose, expected_change, fill_chain, square
 from lbsearch.engine.compiling import routine, vector_routine
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.mdp import Floats, Ints, Plan, Table
 
 
 class Scratch(NamedTuple):

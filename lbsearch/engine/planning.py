@@ -11,8 +11,7 @@ from lbsearch.engine.evaluation import continuing_discount, plan_values
 from lbsearch.engine.induction import induct
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_DENSE_STATES, MAX_PLAIN_HORIZON, power_text, whole
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats
 from lbsearch.mdp.policy import Policy, available_plan
 
 RELATIVE_TOLERANCE = 1e-6

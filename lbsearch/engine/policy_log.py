@@ -10,8 +10,7 @@ import numpy as np
 
 from lbsearch.engine.compiling import kernel
 from lbsearch.limits import MAX_DENSE_ENTRIES
-from lbsearch.mdp.arrays import Floats, Ints, Plan
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Floats, Ints, Plan, Policy
 
 HEADER = 3
 
@@ -33,9 +32,8 @@ def pack(kept: Floats, plan: Plan, ticks: int, spare: int) -> Floats:
     for i in range(plan.ends.size):
         packed[used + i] = plan.ends[i]
     for i in range(rules):
-        packed[used + plan.ends.size + i] = (
-            plan.weights.flat[i] if plan.weights.size else plan.actions.flat[i]
-        )
+        rule = plan.weights.flat[i] if plan.weights.size else plan.actions.flat[i]
+        packed[used + plan.ends.size + i] = rule
     return packed
 
 

@@ -21,7 +21,7 @@ from lbsearch.engine.chains import (
 from lbsearch.engine.choice import JUMP, WALK, cheapest_way
 from lbsearch.engine.compiling import inlined, kernel, routine
 from lbsearch.engine.draws import Stream, binomial, bisected, categorical, multinomial
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.mdp import Floats, Ints, Plan, Table
 
 
 class Crowd(NamedTuple):
@@ -129,9 +129,8 @@ def _walk(rng: Stream, table: Table, phase: int, plan: Plan, segment: int, crowd
         for _ in range(crowd.counts[HERE, origin]):
             state = origin
             for _ in range(steps):
-                cell = (phase * table.states + state) * table.actions + _draw_action(
-                    rng, plan, segment, state
-                )
+                action = _draw_action(rng, plan, segment, state)
+                cell = (phase * table.states + state) * table.actions + action
                 first, last = table.offsets[cell], table.offsets[cell + 1]
                 if last - first >= WIDE_ROW:
                     outcome = bisected(rng, table.probability, crowd.running, first, last)

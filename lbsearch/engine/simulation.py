@@ -15,9 +15,8 @@ from lbsearch.engine.evaluation import check_stepping
 from lbsearch.engine.sampling import HERE, advance, gather, new_crowd
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_STEPS, power_text, whole
+from lbsearch.mdp import MDP, Policy, plan_of
 from lbsearch.mdp.arrays import Floats, Ints, Plan, Table, dense_sum, merge_repeats
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy, plan_of
 
 
 class Outcomes(NamedTuple):
@@ -121,18 +120,14 @@ def _record(
     total, used, step, seen = 0.0, 0, 0, crowd.seen
     for index in range(ends.size):
         total += advance(rng, table, plan, crowd, episodes, step, ends[index])
-        for cell in range(
-            locate(table.ends, step) * cells, (locate(table.ends, ends[index] - 1) + 1) * cells
-        ):
+        first, last = locate(table.ends, step), locate(table.ends, ends[index] - 1)
+        for cell in range(first * cells, (last + 1) * cells):
             for i in range(table.offsets[cell], table.offsets[cell + 1]):
                 if seen[i] > earlier[i]:
                     columns[0, used], columns[3, used] = index, table.next_state[i]
                     columns[1, used], columns[2, used] = divmod(cell % cells, table.actions)
-                    columns[4, used], reward[used], earlier[i] = (
-                        seen[i] - earlier[i],
-                        table.reward[i],
-                        seen[i],
-                    )
+                    columns[4, used], reward[used] = seen[i] - earlier[i], table.reward[i]
+                    earlier[i] = seen[i]
                     used += 1
         step = ends[index]
     return total, starts, columns[:, :used], reward[:used], seen, straddles

@@ -7,12 +7,12 @@ import numpy as np
 from numba import config, types
 from numba.experimental import structref
 
+from lbsearch.engine import kernel, routine
 from lbsearch.engine.chains import locate
-from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.draws import Stream, categorical
 from lbsearch.engine.policy_log import pack
 from lbsearch.engine.sampling import HERE, Crowd, advance, draw_outcome, gather
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.mdp import Floats, Ints, Plan, Table
 
 # The meter. STEP and STATE serve an episode that is played step by step, and WORK is what is left to do.
 EPISODES, LIMIT, MODE, STEP, STATE, WORK = range(6)
@@ -163,9 +163,8 @@ def tally(arena: Arena) -> Tally:
                 visits[cell] += seen[i]
                 used += 1
         offsets[cell + 1] = used
-    return Tally(
-        table.states, table.actions, arena.ends, offsets, count, next_state, reward, visits, starts.copy()
-    )
+    rows = offsets, count, next_state, reward
+    return Tally(table.states, table.actions, arena.ends, *rows, visits, starts.copy())
 
 
 @kernel

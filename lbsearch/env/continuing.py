@@ -2,22 +2,13 @@
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
 from lbsearch.engine.draws import categorical
 from lbsearch.engine.policy_log import pack
 from lbsearch.engine.sampling import HERE, advance
-from lbsearch.env.arena import (
-    BATCH_WORK,
-    CONTINUING,
-    EPISODES,
-    LIMIT,
-    Arena,
-    BudgetSpent,
-    charge,
-    check_plan,
-    labour,
-)
-from lbsearch.mdp.arrays import Ints, Plan, Table
+from lbsearch.env import arena as compiled
+from lbsearch.env.arena import EPISODES, LIMIT, Arena, BudgetSpent, charge, check_plan, labour
+from lbsearch.mdp import Ints, Plan, Table
 
 
 @kernel
@@ -30,9 +21,9 @@ def travel(arena: Arena, plan: Plan, steps: int) -> float:
     check_plan(table, plan)
     if plan.ends.size > 1:
         raise ValueError("the plan must be stationary where no episode ends")
-    labour(meter, BATCH_WORK)
+    labour(meter, compiled.BATCH_WORK)
     taken, begun = min(steps, meter[LIMIT] - meter[EPISODES]), meter[EPISODES] > 0
-    charge(meter, taken, CONTINUING)
+    charge(meter, taken, compiled.CONTINUING)
     if taken and not begun:
         state = categorical(noise, table.start, 0, table.states)
         crowd.counts[HERE, state] = starts[state] = 1

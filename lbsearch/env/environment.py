@@ -24,10 +24,8 @@ from lbsearch.env.continuing import travel
 from lbsearch.env.generative import query
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_DENSE_ENTRIES, MAX_STEPS, power_text, whole
-from lbsearch.mdp.arrays import Floats, Ints, outcome_cells
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy, plan_of
-from lbsearch.plugin.registry import Registry
+from lbsearch.mdp import MDP, Floats, Ints, Policy, outcome_cells, plan_of
+from lbsearch.plugin import Registry
 from lbsearch.questions.question import EPISODIC_PAC, Question
 
 if TYPE_CHECKING:
@@ -100,9 +98,8 @@ class Environment:
         mode = online if question.access.plays else compiled.GENERATIVE
         limit = min(max_episodes, MAX_STEPS // self.horizon if question.plays_episodes else MAX_STEPS)
         self._meter = np.array([0, limit, mode, self.horizon, 0, max_work])
-        self._hidden = Hidden(
-            mdp.table, stream(seed), new_crowd(mdp.table), np.zeros(self.states, np.int64), self._meter
-        )
+        starts = np.zeros(self.states, np.int64)
+        self._hidden = Hidden(mdp.table, stream(seed), new_crowd(mdp.table), starts, self._meter)
 
     @cached_property
     def phases(self) -> tuple[int, ...]:
@@ -113,9 +110,8 @@ class Environment:
     def arena(self) -> Arena:
         """The handle through which a compiled learner plays; see `lbsearch.learning`."""
         log = np.ones(int(self._question.criterion.grades_play))
-        return compiled.new_arena(
-            self._hidden, self.epsilon, self.delta, self.reward_floor, self.reward_bound, log
-        )
+        told = self.epsilon, self.delta, self.reward_floor, self.reward_bound
+        return compiled.new_arena(self._hidden, *told, log)
 
     @property
     def episodes(self) -> int:
@@ -185,9 +181,8 @@ class Environment:
     def state(self) -> int | None:
         """Where a trajectory without end stands. None before its first step."""
         here = self._hidden.crowd.counts[HERE, : self.states]
-        return (
-            int(here.argmax()) if self._meter[compiled.MODE] == compiled.CONTINUING and here.any() else None
-        )
+        travels = self._meter[compiled.MODE] == compiled.CONTINUING
+        return int(here.argmax()) if travels and here.any() else None
 
     def query(self, counts: ArrayLike) -> Batch:
         """Draw outcomes from the generative model: `counts` of each, broadcast to (phases, S, A).

@@ -1,10 +1,10 @@
 """The kernel that answers queries to a generative model."""
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
 from lbsearch.engine.draws import multinomial
 from lbsearch.engine.sampling import DRAWN, TAILS
 from lbsearch.env.arena import BATCH_WORK, GENERATIVE, Arena, charge, labour
-from lbsearch.mdp.arrays import Ints
+from lbsearch.mdp import Ints
 
 
 @kernel
@@ -17,8 +17,7 @@ def query(arena: Arena, counts: Ints) -> None:
     for cell in range(counts.size):
         first, last = table.offsets[cell], table.offsets[cell + 1]
         charge(meter, counts[cell], GENERATIVE)
-        multinomial(
-            noise, counts[cell], table.probability[first:last], crowd.sums[TAILS], crowd.counts[DRAWN]
-        )
+        chances = table.probability[first:last]
+        multinomial(noise, counts[cell], chances, crowd.sums[TAILS], crowd.counts[DRAWN])
         for i in range(first, last):
             crowd.seen[i] += crowd.counts[DRAWN, i - first]

@@ -7,9 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from lbsearch.env.environment import Environment
+from lbsearch.errors import InputError
 from lbsearch.limits import MAX_HORIZON
-from lbsearch.mdp.policy import Policy
-from lbsearch.plugin.base import Plugin
+from lbsearch.mdp import Policy
+from lbsearch.plugin import Plugin
 from lbsearch.questions.episodic import Episodic
 
 
@@ -26,3 +27,9 @@ class Learner(Plugin):
     @abstractmethod
     def run(self, env: Environment, rng: np.random.Generator) -> Iterator[Policy]:
         """Play in `env`, and yield recommendations. Returning stops: the last one then stands."""
+
+
+def refuse_unused(learner: Learner, option: str, when: str) -> None:
+    """For `__post_init__`: refuse an option that is set although it would have no effect."""
+    if (value := getattr(learner, option)) != getattr(type(learner), option):
+        raise InputError(f"{learner.name}: {option} is {value}, but has no effect {when}; leave it out")

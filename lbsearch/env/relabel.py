@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine import kernel, routine
 from lbsearch.engine.draws import Stream, integer
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP, Floats, Ints, Plan, Table
 
 
 class Labels(NamedTuple):
@@ -38,10 +37,8 @@ def relabel(table: Table, labels: Labels) -> Table:
             for a in range(actions):
                 old = (phase * states + s) * actions + a
                 new = (phase * states + labels.state[s]) * actions + labels.action[s, a]
-                mean[new], offsets[new + 2] = (
-                    table.mean_reward[old],
-                    table.offsets[old + 1] - table.offsets[old],
-                )
+                mean[new] = table.mean_reward[old]
+                offsets[new + 2] = table.offsets[old + 1] - table.offsets[old]
                 for i in range(table.offsets[old], table.offsets[old + 1]):
                     cell_of[i] = new
                     by_target[labels.state[table.next_state[i]] + 1] += 1

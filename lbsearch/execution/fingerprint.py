@@ -18,7 +18,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from lbsearch.errors import InputError
-from lbsearch.plugin.base import Plugin
+from lbsearch.plugin import Plugin
 from lbsearch.plugin.loading import is_library, is_plugin_file
 
 BUILT_IN = ("lbsearch", "lbsearch_families", "lbsearch_learners")
@@ -72,9 +72,7 @@ def state_of(plugin: Plugin) -> State:
 
 def globals_of(name: str) -> dict[str, str]:
     """A digest of each global of a module, taken by itself."""
-    scope = Scope(
-        lambda item: not isinstance(item, ModuleType) and _module(item) == name, follows=lambda _: False
-    )
+    scope = Scope(lambda item: not isinstance(item, ModuleType) and _module(item) == name, lambda _: False)
     return {key: _digest(_walk(value, scope)) for key, value in _globals(importlib.import_module(name))}
 
 
@@ -97,9 +95,8 @@ def plugin_classes(value: Any) -> set[type]:
 
 def plugin_digests(value: Any) -> dict[str, str]:
     """The digest of the code of each plugin in `value`, by the name of its class."""
-    named = sorted(
-        (one.__name__, digest(one)) for one in plugin_classes(value) if _package(one) != "lbsearch"
-    )
+    classes = [one for one in plugin_classes(value) if _package(one) != "lbsearch"]
+    named = sorted((one.__name__, digest(one)) for one in classes)
     return {name: digest([code for other, code in named if other == name]) for name, _ in named}
 
 
@@ -116,9 +113,8 @@ def versions(plugins: Iterable[type] = ()) -> dict[str, str]:
     """What a worker must have the same, to give the same numbers for these plugins."""
     modules = {plugin.__module__ for plugin in plugins if _is_installed(plugin)}
     source_digest = cache(_source_digest)
-    return {name: _version(name) for name in ("Python", *LIBRARIES, "code of lbsearch")} | {
-        f"code of {module}": source_digest(_root(module)) for module in sorted(modules)
-    }
+    code = {f"code of {module}": source_digest(_root(module)) for module in sorted(modules)}
+    return {name: _version(name) for name in ("Python", *LIBRARIES, "code of lbsearch")} | code
 
 
 def require(versions: dict[str, str]) -> None:
@@ -218,9 +214,8 @@ def _parts(value: Any, scope: Scope) -> Iterable[Any]:
         case np.ndarray():
             return value.flat if value.dtype.hasobject else ()
         case type() if opens(value):
-            return value.__bases__, {
-                name: member for name, member in vars(value).items() if _is_own(name, member)
-            }
+            members = {name: member for name, member in vars(value).items() if _is_own(name, member)}
+            return value.__bases__, members
         case type():
             return value.__bases__ if _is_plugin(value) else ()
         case FunctionType() if opens(value):

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from lbsearch.env.environment import Environment
+from lbsearch.env import Environment
 from lbsearch.execution.fingerprint import is_built_in
-from lbsearch.plugin.base import Plugin
-from lbsearch.plugin.plugin_errors import culprit
+from lbsearch.plugin import Plugin, culprit
 
 
 class Suspect(NamedTuple):

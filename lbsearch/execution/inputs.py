@@ -16,9 +16,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lbsearch.errors import PluginError
-from lbsearch.plugin.family import Family
+from lbsearch.plugin import Family, culprit
 from lbsearch.plugin.loading import is_library
-from lbsearch.plugin.plugin_errors import culprit
 from lbsearch.seeding import seeded_globals
 
 COMPILED = (".pyc", ".nbi", ".nbc", "__pycache__")  # caches of code, which is tracked by itself
@@ -49,10 +48,8 @@ class Inputs(NamedTuple):
         instances = point.build()
         instances.ask_again(self.questions)
         paths = [os.path.abspath(path) if absolute else path for path, absolute in self.files.items()]
-        now = Reads(
-            {path: _file_digest(path) for path in paths},
-            {name: os.environ.get(name) for name in self.variables},
-        )
+        variables = {name: os.environ.get(name) for name in self.variables}
+        now = Reads({path: _file_digest(path) for path in paths}, variables)
         return self.digest == _inputs(instances.answers, now).digest
 
 

@@ -5,17 +5,14 @@ from itertools import islice
 
 import numpy as np
 
-from lbsearch.env.environment import Briefing, Environment
-from lbsearch.env.learner import Learner
-from lbsearch.mdp.model import MDP
+from lbsearch.env import Briefing, Environment, Learner
+from lbsearch.mdp import MDP
 
 
 def precompile(learners: Sequence[Learner]) -> None:
     """Take a few recommendations from each episodic learner, on two coins."""
-    coins = [
-        MDP.from_outcomes([[[(p, 0, 0.5), (1 - p, 0, 0)] for p in odds]], 2)
-        for odds in ((0.3, 0.7), (0.7, 0.3))
-    ]
+    arms = [[(p, 0, 0.5), (1 - p, 0, 0)] for p in (0.3, 0.7)]
+    coins = [MDP.from_outcomes([order], 2) for order in (arms, arms[::-1])]
     for learner in learners:
         env = Environment(coins[0], Briefing(0.1, 0.1, 0.0, 1.0), granted={"candidates": coins})
         if env.setting in learner.settings:

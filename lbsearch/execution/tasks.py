@@ -15,7 +15,7 @@ from numba.core import event
 
 from lbsearch.config.notation import duration, number
 from lbsearch.engine.compiling import renew_kernels
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.errors import PluginError
 from lbsearch.execution import cluster, fingerprint
 from lbsearch.execution.inputs import Inputs, Subject, agree, traced
@@ -24,8 +24,7 @@ from lbsearch.execution.precompile import precompile
 from lbsearch.execution.task_cache import TaskCache
 from lbsearch.execution.worker_pool import Job, WorkerPool
 from lbsearch.limits import whole
-from lbsearch.plugin.base import Plugin
-from lbsearch.plugin.family import Family
+from lbsearch.plugin import Family, Plugin
 
 Value = TypeVar("Value")
 
@@ -33,6 +32,7 @@ MAX_WORKERS = 1024
 PATIENCE = 120.0  # seconds
 REMEMBERED_POINTS = 256  # at which tasks are checked to have met the same instances
 
+Submit = Callable[[Job], Future]
 Progress = Callable[[str, int, int, str], None]  # stage, done, total, remark
 
 
@@ -56,15 +56,11 @@ class Tasks:
     """
 
     def __init__(
-        self,
-        submit: Callable[[Job], Future] | None = None,
-        workers: int = 1,
-        patience: float = PATIENCE,
-        always_submit: bool = False,
+        self, submit: Submit | None = None, workers: int = 1, patience: float = PATIENCE, always: bool = False
     ):
         self.workers = workers
         self.cache: TaskCache | None = None
-        self._submit, self._always_submit, self._patience = submit, always_submit, patience
+        self._submit, self._always_submit, self._patience = submit, always, patience
         self._here: deque[tuple[Any, Callable[[], Any]]] = deque()
         self._running: dict[Future, Any] = {}
         # Plugins are taken as they are when first met, since running them can change their variables.
@@ -119,10 +115,8 @@ class Tasks:
             else:
                 finished = wait(self._running, return_when=FIRST_COMPLETED).done
                 future = min(finished, key=lambda one: one.exception() is not None)  # keep what can be kept
-                (tag, key, kind, point, stored), (done, answers) = (
-                    self._running.pop(future),
-                    _unpacked(future),
-                )
+                tag, key, kind, point, stored = self._running.pop(future)
+                done, answers = _unpacked(future)
             agree(point, self._answers(fingerprint.settings_digest(point)), answers)
             if self.cache and done:
                 self.cache.put(key, kind, tuple(done))
@@ -141,9 +135,8 @@ class Tasks:
 
     def _state(self, plugin: Plugin) -> fingerprint.State:
         by_class = isinstance(plugin, Family)
-        key = (
-            frozenset(fingerprint.plugin_classes(plugin)) if by_class else fingerprint.settings_digest(plugin)
-        )
+        classes = frozenset(fingerprint.plugin_classes(plugin))
+        key = classes if by_class else fingerprint.settings_digest(plugin)
         if key not in self._states:
             state = self._states[key] = fingerprint.state_of(plugin)
             modules = state.modules - self._compared
@@ -181,7 +174,7 @@ def open_tasks(
     if scheduler is not None:
         waiting = partial(progress, "waiting for a dask worker", 0, 1, "")
         with cluster.connected(scheduler, waiting) as (submit, count):
-            yield Tasks(submit, count, patience, always_submit=True)
+            yield Tasks(submit, count, patience, always=True)
     elif workers == 0:
         yield Tasks()
     else:

@@ -11,8 +11,8 @@ import numpy as np
 from lbsearch.errors import TooLarge, Undefined
 from lbsearch.hardness.stepwise import reached
 from lbsearch.limits import power_text
+from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Flags, Floats
-from lbsearch.mdp.model import MDP
 
 PERCENTILES = np.linspace(0, 1, 101)  # the counts are binned at these
 NORMAL_FROM = 30  # from this m on, the bins' ends are those of a normal distribution

@@ -82,9 +82,7 @@ class Inspection(Finding):
     rivals: list[Rival] | None = Field(default=None, repr=False)  # the hardest to rule out comes first
     notes: list[str] = Field(default=[], repr=False)
     reasons: dict[str, str] = Field(repr=False)
-    words: dict[str, str] = Field(default={}, repr=False, exclude=True)  # these three are the setting's
-    groups: tuple[str, ...] = Field(default=(), repr=False, exclude=True)
-    has_episodes: bool = Field(default=True, repr=False, exclude=True)
+    definition: Any = Field(repr=False, exclude=True)  # the `Setting`, which words the measures
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)

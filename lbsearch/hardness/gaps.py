@@ -4,7 +4,7 @@ import numpy as np
 
 from lbsearch.engine.planning import Solution, StationarySolution
 from lbsearch.limits import whole
-from lbsearch.mdp.arrays import Floats, Table, outcome_cells
+from lbsearch.mdp import Floats, Table, outcome_cells
 
 TIE = 1e-12  # numbers this close, relative to the terms that made them, differ only by rounding
 

@@ -18,8 +18,8 @@ from lbsearch.hardness.binomial import binomial_samples, sole_prize
 from lbsearch.hardness.gaps import TIE
 from lbsearch.hardness.stepwise import BEST, UNIFORM, WORST, backup, backups_allowed, q_table, reached
 from lbsearch.limits import MAX_LOOKAHEAD_WORK, power_text, whole
+from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Flags, Floats
-from lbsearch.mdp.model import MDP
 
 TOLERANCE = 1e-4  # what the actions that count as optimal may lose over a whole episode
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from lbsearch.engine import kernel, routine
 from lbsearch.engine.chains import (
     action_range,
     action_weight,
@@ -13,13 +14,10 @@ from lbsearch.engine.chains import (
     square,
     squaring_cost,
 )
-from lbsearch.engine.compiling import kernel, routine
 from lbsearch.engine.simulation import bin_ends
 from lbsearch.errors import TooLarge
 from lbsearch.limits import MAX_DENSE_STATES, MAX_PASS_WORK, MAX_STEP_TABLE, power_text, whole
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.mdp import MDP, Floats, Ints, Plan, Policy, Table, plan_of
 
 
 def occupancy(mdp: MDP, policy: Policy, bins: Iterable[int] | None = None) -> Floats:

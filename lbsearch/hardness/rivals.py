@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from lbsearch.engine.evaluation import evaluate
+from lbsearch.engine import evaluate
 from lbsearch.engine.planning import Solution, StationarySolution, solve
 from lbsearch.errors import InputError
 from lbsearch.hardness.occupancy import occupancy
+from lbsearch.mdp import MDP, Policy
 from lbsearch.mdp.arrays import Floats, Ints, merge_repeats, outcome_cells
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
 
 LISTED_PLACES = 16
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lbsearch.engine.compiling import routine
+from lbsearch.engine import routine
 from lbsearch.errors import TooLarge
 from lbsearch.limits import MAX_LOOKAHEAD_WORK, MAX_STEP_TABLE, MAX_TABLE_HORIZON, power_text
+from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Flags, Floats, Table
-from lbsearch.mdp.model import MDP
 
 BEST, UNIFORM, WORST = range(3)  # how the later actions are chosen
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lbsearch.engine import Solution
 from lbsearch.engine.diameter import diameter
-from lbsearch.engine.planning import Solution
 from lbsearch.errors import InputError, TooLarge, Undefined
 from lbsearch.hardness.findings import AtStep, Cell, Inspection, Rival
 from lbsearch.hardness.gaps import gaps, next_value_variance
@@ -17,7 +17,7 @@ from lbsearch.hardness.occupancy import occupancy, pass_work, state_laws
 from lbsearch.hardness.rivals import contrast, uniform_policy
 from lbsearch.hardness.switches import switches
 from lbsearch.limits import MAX_PASS_WORK, MAX_RIVALS
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP
 from lbsearch.measurement.audit import audit, broken_rules
 from lbsearch.measurement.family_notes import idle_notes
 from lbsearch.measurement.instances import Instances, Point
@@ -96,9 +96,7 @@ def survey(
         family=fields.full_name(instances.family),
         parameters=fields.values(instances.family),
         setting=setting.name,
-        words=dict(setting.words),
-        groups=setting.measures,
-        has_episodes=setting.has_episodes,
+        definition=setting,
         horizon=mdp.horizon,
         instance=index,
         instances=instances.size,
@@ -125,10 +123,8 @@ def _sharp_solution(instances: Instances, mdp: MDP) -> Solution:
 def _audit(
     instances: Instances, index: int, others: Sequence[Point], rules: Sequence[Rule], found: Measures
 ) -> AuditStats:
-    own, across = (
-        audit([instances.instance(index)], instances.point, rules),
-        [r for r in rules if r.across_horizons],
-    )
+    own = audit([instances.instance(index)], instances.point, rules)
+    across = [rule for rule in rules if rule.across_horizons]
     ladder = [own]
     for point in others:
         with suppress(InputError):
@@ -152,12 +148,10 @@ def _at_steps(solution: Solution, steps: Sequence[int]) -> dict[str, Any]:
         gap, variance = gap[law > 0], variance[law > 0]
         least = gap.min(where=gap > 0, initial=math.inf)
         extremes.append(AtStep(step=steps[i], min_gap=least, max_gap=gap.max(), max_variance=variance.max()))
-    cells = [
-        Cell(
-            state=s, action=a, optimal_visits=optimal[s, a], uniform_visits=uniform[s, a], gaps=g, variances=v
-        )
-        for s, a, (g, v) in zip(*np.divmod(busiest, mdp.actions), listed.tolist(), strict=True)
-    ]
+    cells = []
+    for s, a, (g, v) in zip(*np.divmod(busiest, mdp.actions), listed.tolist(), strict=True):
+        seen = {"optimal_visits": optimal[s, a], "uniform_visits": uniform[s, a]}
+        cells.append(Cell(state=s, action=a, **seen, gaps=g, variances=v))
     return {"steps": extremes, "occupancy": cells}
 
 
@@ -176,9 +170,8 @@ def _rivals(instances: Instances, index: int, solution: Solution) -> list[Rival]
     mdp = solution.mdp
     work = 16 * pass_work(mdp, uniform_policy(mdp).plan_for(mdp.table)) + 2000 * mdp.table.reward.size
     others = [i for i in dict.fromkeys([index + 1, index - 1, *instances.probes]) if i != index]
-    chosen = [i for i in others if 0 <= i < instances.size][
-        : int(np.clip(MAX_PASS_WORK / work, 1, MAX_RIVALS))
-    ]
+    most = int(np.clip(MAX_PASS_WORK / work, 1, MAX_RIVALS))
+    chosen = [i for i in others if 0 <= i < instances.size][:most]
     rivals = [Rival(instance=i, **vars(contrast(solution, instances.instance(i)))) for i in chosen]
     epsilon = instances.point.epsilon
     return sorted(rivals, key=lambda r: (r.loss <= epsilon, r.revealing, r.information["best"], r.instance))

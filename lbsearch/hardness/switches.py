@@ -7,11 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from lbsearch.engine.evaluation import plan_value
-from lbsearch.engine.planning import Solution
+from lbsearch.engine import Solution, plan_value
 from lbsearch.hardness.occupancy import flow, pass_work
 from lbsearch.limits import MAX_PASS_WORK, MAX_SWITCHES
-from lbsearch.mdp.arrays import Plan
+from lbsearch.mdp import Plan
 
 WORTHLESS = 1e-9  # of the largest value: a switch that gains less is a tie
 CALL_WORK = 2**17  # the cost of one evaluation's Python, in operations

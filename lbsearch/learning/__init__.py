@@ -10,36 +10,22 @@ from lbsearch.engine.evaluation import plan_value, plan_values
 from lbsearch.env.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
 from lbsearch.env.continuing import travel
 from lbsearch.env.generative import query
+from lbsearch.env.learner import refuse_unused
 from lbsearch.learning.continuing.rules import best_rule, recommend_rule, travel_until
 from lbsearch.learning.models import empirical_model, optimistic_model, posterior_model
-from lbsearch.learning.options import refuse_unused
 from lbsearch.learning.planning import batch_size, plan, recommend
 from lbsearch.learning.policies import new_plan, random_plan, switching_plan, uniform_plan
 from lbsearch.learning.stepping.bonuses import BonusLearner, SteppingLearner, Units, iterated_log
 from lbsearch.learning.stepping.brackets import bracket, new_lower
 from lbsearch.learning.stepping.counts import (
-    check_room,
-    count_steps,
-    expect,
-    locate_step,
-    mean_reward,
-    new_counts,
-    new_episode,
-    observe,
-    publish,
-    reward_deviation,
-    start_mean,
-)
+    check_room, count_steps, expect, locate_step, mean_reward, new_counts, new_episode, observe, publish,
+    reward_deviation, start_mean,
+)  # fmt: skip
 from lbsearch.learning.stepping.dithering import dither, greedy_weights
 from lbsearch.learning.stepping.sweeps import (
-    back_up,
-    choose,
-    empirical_policy,
-    new_sweep,
-    step_plan,
-    sweep_back,
-)
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+    back_up, choose, empirical_policy, new_sweep, step_plan, sweep_back,
+)  # fmt: skip
+from lbsearch.mdp import Floats, Ints, Plan, Table
 
 __all__ = [
     "Arena", "BonusLearner", "Floats", "Ints", "Plan", "SteppingLearner", "Stream", "Table", "Tally", "Units",

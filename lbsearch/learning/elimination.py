@@ -2,22 +2,39 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import accumulate, count, product
 from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
+from lbsearch.env import Environment
 from lbsearch.env.arena import Arena, play
-from lbsearch.env.environment import Environment
+from lbsearch.env.learner import Learner, refuse_unused
 from lbsearch.learning.policies import switching_plan, uniform_plan
-from lbsearch.mdp.arrays import Floats, Ints
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Floats, Ints, Policy
+from lbsearch.plugin.parameters import parameter
 
-__all__ = ["PolicyClass", "eliminate", "policy_class", "switch_grid"]
+__all__ = ["EliminatingLearner", "PolicyClass", "eliminate", "policy_class", "switch_grid"]
+
+
+@dataclass(frozen=True)
+class EliminatingLearner(Learner):
+    """The options of a learner that calls `eliminate`. A subclass gives `policies` its own default."""
+
+    scale: float = parameter(0.5, low=0.001, high=100.0)  # multiplies the intervals' width
+    policies: int = parameter(4096, low=2, high=2**20)
+    published: bool = False  # rounds that halve the accuracy down to epsilon, with no `scale`
+
+    def __post_init__(self) -> None:
+        if self.published:
+            refuse_unused(self, "scale", "with published")
 
 
 class PolicyClass(NamedTuple):
+    """Policies with at most one switch."""
+
     rules: Ints  # (policies, 2, S) the actions before and after the switch
     switches: Ints  # (policies,) a switch at 0 is a stationary policy
 

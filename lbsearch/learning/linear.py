@@ -3,8 +3,8 @@
 import numpy as np
 
 from lbsearch.engine.simulation import Outcomes
-from lbsearch.env.arena import Tally
-from lbsearch.mdp.arrays import Floats
+from lbsearch.env import Tally
+from lbsearch.mdp import Floats
 
 __all__ = ["Regression", "g_optimal_design", "tally_outcomes"]
 

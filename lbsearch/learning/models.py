@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine import kernel, routine
 from lbsearch.engine.draws import Stream, gamma, uniform
-from lbsearch.env.arena import Tally
-from lbsearch.mdp.arrays import Table
+from lbsearch.env import Tally
+from lbsearch.mdp import Table
 
 MAX_VARIANTS = 4
 

@@ -2,12 +2,12 @@
 
 import math
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
 from lbsearch.engine.induction import induct
 from lbsearch.env.arena import Arena, spent, tally
 from lbsearch.learning.models import empirical_model
 from lbsearch.learning.policies import new_plan
-from lbsearch.mdp.arrays import Plan, Table
+from lbsearch.mdp import Plan, Table
 
 
 @kernel

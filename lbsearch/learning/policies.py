@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
 from lbsearch.engine.draws import Stream, integer, uniform
-from lbsearch.env.arena import Arena
-from lbsearch.mdp.arrays import Ints, Plan
+from lbsearch.env import Arena
+from lbsearch.mdp import Ints, Plan
 
 
 @kernel

@@ -53,9 +53,8 @@ class Entries(NamedTuple):
     def of(cls, table: Table) -> "Entries":
         row, action = np.divmod(outcome_cells(table), table.actions)
         phase, state = np.divmod(row, table.states)
-        return cls(
-            phase, state, action, table.probability.copy(), table.next_state.copy(), table.reward.copy()
-        )
+        outcomes = table.probability.copy(), table.next_state.copy(), table.reward.copy()
+        return cls(phase, state, action, *outcomes)
 
 
 def outcome_cells(table: Table) -> Ints:

@@ -134,9 +134,8 @@ def build(
         raise frame.cell_error(listed[valid.argmin()], problem)
     offsets, probability = np.searchsorted(rank, np.arange(listed.size + 1)), probability / totals[rank]
     mean_reward = np.add.reduceat(probability * reward, offsets[:-1])
-    table = Table(
-        *frame, offsets, probability, next_state, reward, mean_reward, start_law(frame.states, start)
-    )
+    starts = start_law(frame.states, start)
+    table = Table(*frame, offsets, probability, next_state, reward, mean_reward, starts)
     if listed.size == frame.ends.size * frame.states * frame.actions:
         return table, None
     return _fill(frame, table, listed)
@@ -148,9 +147,7 @@ def take_cells(table: Table, cells: Ints) -> Table:
     offsets = np.concatenate(([0], np.cumsum(widths)))
     entry = np.arange(offsets[-1]) + np.repeat(table.offsets[cells] - offsets[:-1], widths)
     columns = table.probability[entry], table.next_state[entry], table.reward[entry]
-    return Table(
-        table.states, table.actions, table.ends, offsets, *columns, table.mean_reward[cells], table.start
-    )
+    return Table(*table[:3], offsets, *columns, table.mean_reward[cells], table.start)
 
 
 def _fill(frame: Frame, partial: Table, listed: Ints) -> tuple[Table, Flags]:
@@ -169,6 +166,5 @@ def _fill(frame: Frame, partial: Table, listed: Ints) -> tuple[Table, Flags]:
 
 
 def _no_action(frame: Frame, row: int) -> RowError:
-    return frame.error(
-        row, None, "it has no action; if episodes end there, give it one that stays and pays 0"
-    )
+    problem = "it has no action; if episodes end there, give it one that stays and pays 0"
+    return frame.error(row, None, problem)

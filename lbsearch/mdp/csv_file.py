@@ -19,15 +19,8 @@ from lbsearch.mdp.source import FORMATS, SETTINGS, Label, Source, meaning, meani
 
 REQUIRED = {
     "state": (
-        "s",
-        "from",
-        "from_state",
-        "state_from",
-        "current_state",
-        "source",
-        "source_state",
-        "idstatefrom",
-        "s_t",
+        *("s", "from", "from_state", "state_from", "current_state", "source", "source_state"),
+        *("idstatefrom", "s_t"),
     ),
     "action": ("a", "act", "idaction", "a_t"),
     "next_state": (

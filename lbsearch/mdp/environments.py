@@ -93,9 +93,8 @@ def _table(env: Any) -> tuple[MDP, int]:
     if transitions.ndim == 3:
         columns, (states, actions) = _from_arrays(env, transitions), transitions.shape[:2]
     else:
-        columns, (states, actions) = flatten(
-            "P", env.P, ("probability", "next_state", "reward", "terminated")
-        )
+        names = "probability", "next_state", "reward", "terminated"
+        columns, (states, actions) = flatten("P", env.P, names)
         states = max(states, int(getattr(getattr(env, "observation_space", None), "n", 0)))
     return from_endings(columns, (states, actions)), states
 

@@ -8,6 +8,9 @@ try:
 except ImportError as error:
     raise ImportError("this needs Gymnasium: pip install gymnasium") from error
 
+Begin = Callable[[], int]
+Step = Callable[[int], tuple[int, float]]
+
 
 class EpisodicEnv(gymnasium.Env):
     """Observations are states, or pairs (state, steps taken). info["step"] is the steps taken.
@@ -16,13 +19,7 @@ class EpisodicEnv(gymnasium.Env):
     """
 
     def __init__(
-        self,
-        states: int,
-        actions: int,
-        horizon: int,
-        begin: Callable[[], int],
-        take_step: Callable[[int], tuple[int, float]],
-        observe_step: bool,
+        self, states: int, actions: int, horizon: int, begin: Begin, take_step: Step, observe_step: bool
     ):
         spaces = gymnasium.spaces.Discrete(states), gymnasium.spaces.Discrete(horizon + 1)
         self.observe_step = observe_step

@@ -120,13 +120,10 @@ class MDP:
         entries = [0, *accumulate(table.reward.size for table in tables)]
         offsets = np.concatenate([table.offsets[:-1] for table in tables])
         offsets += np.repeat(entries[:-1], [table.mean_reward.size for table in tables])
-        joined = tables[0]._replace(
-            ends=np.concatenate([table.ends + before for table, before in zip(tables, steps, strict=False)]),
-            offsets=np.append(offsets, entries[-1]),
-            probability=np.concatenate([table.probability for table in tables]),
-            next_state=np.concatenate([table.next_state for table in tables]),
-            reward=np.concatenate([table.reward for table in tables]),
-            mean_reward=np.concatenate([table.mean_reward for table in tables]),
+        ends = np.concatenate([table.ends + before for table, before in zip(tables, steps, strict=False)])
+        columns = (np.concatenate(column) for column in zip(*(table[4:8] for table in tables), strict=True))
+        joined = Table._make(
+            (*tables[0][:2], ends, np.append(offsets, entries[-1]), *columns, tables[0].start)
         )
         if all(part.lacking is None for part in mdps):
             return cls.from_table(joined)

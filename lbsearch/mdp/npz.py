@@ -123,7 +123,6 @@ def _from_bridge(transitions: NDArray, rewards: NDArray, horizon: int, start: ND
     state, action = np.arange(len(transitions))[:, None], np.arange(transitions.shape[1])
     ending = transitions == -1
     next_state = np.where(ending, state, transitions)
-    mdp = MDP.from_entries(
-        state, action, 1, next_state, rewards, shape=(state.size, action.size), horizon=horizon, start=start
-    )
+    shape = state.size, action.size
+    mdp = MDP.from_entries(state, action, 1, next_state, rewards, shape=shape, horizon=horizon, start=start)
     return with_sink(mdp, ending.ravel()) if ending.any() else mdp

@@ -54,9 +54,8 @@ def source_name(source: Any) -> str:
     """What messages and results call a source."""
     if isinstance(source, str | os.PathLike):
         return str(source)
-    return (
-        "(P, R)" if isinstance(source, tuple | list) else type(getattr(source, "unwrapped", source)).__name__
-    )
+    kind = type(getattr(source, "unwrapped", source))
+    return "(P, R)" if isinstance(source, tuple | list) else kind.__name__
 
 
 def _open(source: Any, horizon: int | None, start: object) -> Source:

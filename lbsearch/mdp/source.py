@@ -53,9 +53,8 @@ class Source(NamedTuple):
 
 def meaning(name: str, spellings: Spellings) -> str | None:
     """What a name stands for, whatever its case, spaces and punctuation."""
-    return next(
-        (key for key, others in spellings.items() if _plain(name) in map(_plain, (key, *others))), None
-    )
+    meant = (key for key, others in spellings.items() if _plain(name) in map(_plain, (key, *others)))
+    return next(meant, None)
 
 
 def meanings(kind: str, names: Sequence[str], spellings: Spellings) -> dict[str, int]:

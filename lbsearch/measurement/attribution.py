@@ -43,18 +43,15 @@ def attribute(curve: Curve, bounds: Sequence[float | None]) -> Attribution:
             reasons.append(slower)
     if question.axis == "horizon":  # along the others growth is expected, under the rules too
         if question.unit == "steps" and not question.criterion.at_budget:
-            notes.append(
-                f"Counting {question.quantity_unit} adds 1 to the exponent of a count in batches of H."
-            )
+            unit = question.quantity_unit
+            notes.append(f"Counting {unit} adds 1 to the exponent of a count in batches of H.")
         if breaches:
             notes.append(f"The likely source of the growth: {'; '.join(breaches.values())}.")
     proved = _proved(growth, part, bounds, question.axis_label)
     reasons += _known_to_be_slower(growth, part, stats, question, bounded_counts=not proved)
     if proved and reasons:
-        sentence = (
-            f"The growth is partly the family's, since {proved}, and partly the learners', since "
-            f"{reasons[0]}."
-        )
+        shares = f"partly the family's, since {proved}, and partly the learners', since {reasons[0]}"
+        sentence = f"The growth is {shares}."
         return Attribution("both", sentence, notes)
     if proved:
         return Attribution("family", f"The growth is the family's: {proved}.", notes)

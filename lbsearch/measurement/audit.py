@@ -8,10 +8,9 @@ from typing import Any
 
 from lbsearch.errors import PluginError
 from lbsearch.execution.heartbeat import HEARTBEAT
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP
 from lbsearch.measurement.instances import Point
-from lbsearch.plugin.plugin_errors import blaming
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin import Registry, blaming
 from lbsearch.questions.audit_stats import AuditStats
 from lbsearch.questions.question import Question
 from lbsearch.questions.rule import Rule

@@ -41,14 +41,9 @@ def certificate(instances: Instances, most: int | None = None, **choices: Any) -
         if reference >= instances.size:
             raise InputError(f"reference is {reference}, but the last instance is {instances.size - 1}")
         indices = indices - {min(indices, key=lambda index: abs(index - reference))} | {reference}
-    found = prove(
-        {index: instances.instance(index) for index in sorted(indices)},
-        instances.size,
-        request,
-        instances.reference,
-        family=fields.full_name(family),
-        parameters=fields.recorded(fields.values(family)),
-    )
+    chosen = {index: instances.instance(index) for index in sorted(indices)}
+    labels = {"family": fields.full_name(family), "parameters": fields.recorded(fields.values(family))}
+    found = prove(chosen, instances.size, request, instances.reference, **labels)
     notes = []
     if most and len(indices) < min(most, instances.size):
         notes.append(f"Only {len(indices)} instances were used, since more would pass {OUTCOMES:,} outcomes.")

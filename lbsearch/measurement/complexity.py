@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lbsearch.env.checkpoints import CHECKPOINTS
-from lbsearch.mdp.arrays import Floats
+from lbsearch.env import CHECKPOINTS
+from lbsearch.mdp import Floats
 
 RESAMPLES = 1000
 RESAMPLED_GAPS = 12  # the bootstrap maximises over this many of the gaps that come nearest to C
@@ -25,7 +25,7 @@ def crossing(shares: Floats, delta: float) -> Floats:
     return np.exp(_LOG_BUDGETS[before] + part * (_LOG_BUDGETS[after] - _LOG_BUDGETS[before]))
 
 
-def complexity_and_coefficient(
+def sample_complexity(
     worst: Floats, epsilon: float, delta: float, weights: Floats | None
 ) -> tuple[Floats, Floats]:
     """N and C. Entry 0 of each is the estimate, and the rest are those of the resamples in `weights`.
@@ -46,9 +46,8 @@ def complexity_and_coefficient(
         picked = {0, int(products.argmax()), *near[:: -(len(near) // -RESAMPLED_GAPS)].tolist()}
         resampled = {i: weights @ (worst >= levels[i]) / replicates for i in picked}
         budget = {i: crossing(share, delta) for i, share in resampled.items()}
-        best = np.max(
-            [levels[i] ** 2 * budget[i] * (resampled[i][:, 0] > delta + 1e-12) for i in picked], axis=0
-        )
+        counted = [levels[i] ** 2 * budget[i] * (resampled[i][:, 0] > delta + 1e-12) for i in picked]
+        best = np.max(counted, axis=0)
         complexity, coefficient = np.append(complexity, budget[0]), np.append(coefficient, best)
     return complexity, np.maximum(coefficient, epsilon**2 * complexity)
 

@@ -47,16 +47,12 @@ class Curve:
         if best.verdict == "trivial" and any(result.best == UNIFORM for result in self.results):
             how = f"the uniform policy is good enough, or {best.statement.removeprefix('Trivial: ')}"
             if all(result.uniform_suffices for result in self.results):
-                how = (
-                    f"the uniform policy is good enough at all the {question.axis_plural}, so no data are "
-                    "needed."
-                )
+                everywhere = f"at all the {question.axis_plural}"
+                how = f"the uniform policy is good enough {everywhere}, so no data are needed."
             return replace(best, statement=f"Trivial: {how}")
         if best.verdict in ("trivial", "falling") or (best.verdict == "flat" and not best.wants_replicates):
             return best
         others = [label for label in contenders if any(result.best != label for result in self.results)]
-        flat = (
-            flat_by(label, self.growth(label, among=len(contenders)), self.growth(), question)
-            for label in others
-        )
+        own = {label: self.growth(label, among=len(contenders)) for label in others}
+        flat = (flat_by(label, growth, self.growth(), question) for label, growth in own.items())
         return next(filter(None, flat), best)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.schema import Limit
 
 NO_REGRET = 1e-9  # of epsilon; a regret of 0 has no logarithm

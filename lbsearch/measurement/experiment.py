@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from lbsearch.config.options import Options, as_horizons
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.errors import InputError, TooLarge
 from lbsearch.limits import MAX_HORIZON, MAX_REPLICATES, MAX_STEPS, power_text
 from lbsearch.measurement.audit import rules_for
 from lbsearch.measurement.growth import yardstick
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.measurement.ladder import Ladder
+from lbsearch.measurement.ladder import Ladder, ladder_of
 from lbsearch.measurement.portfolio import Entry, Portfolio
 from lbsearch.measurement.replicate import tick_limit
 from lbsearch.measurement.seeds import MEASURING, PICKING, Seeds
-from lbsearch.plugin import fields
+from lbsearch.plugin import Family, Registry, fields
 from lbsearch.questions.rule import Rule
 
 
@@ -38,11 +38,17 @@ class Experiment(Ladder):
     open_replicates: bool = False  # and whether more replicates may
 
     @classmethod
-    def on(cls, ladder: Ladder, options: Options, portfolio: Portfolio) -> "Experiment":
+    def of(
+        cls, family: Family, options: Options, registry: Registry, no_features: str | None
+    ) -> "Experiment":
+        """`no_features` is what `missing_features` says of the family."""
+        ladder = ladder_of(family, options, registry)
         experiment = cls(
             **vars(ladder),
-            entries=portfolio.entries(options.learners, options.compare),
-            rules=rules_for(ladder.question, portfolio.registry),
+            entries=Portfolio(registry, ladder.question, no_features).entries(
+                options.learners, options.compare
+            ),
+            rules=rules_for(ladder.question, registry),
             replicates=options.replicates,
             seed=options.seed,
             open_ladder=ladder.question.axis == "horizon" and options.horizons is None,

@@ -1,7 +1,7 @@
 """Whether a family has features, and which transform dropped them."""
 
 from lbsearch.execution.heartbeat import HEARTBEAT
-from lbsearch.plugin.family import Family, Transform
+from lbsearch.plugin import Family, Transform
 
 
 def has_features(family: Family) -> bool:

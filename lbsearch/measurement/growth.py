@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.schema import Interval, Slopes
 

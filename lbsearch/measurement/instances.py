@@ -11,22 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lbsearch.engine import Solution
 from lbsearch.engine.evaluation import continuing_discount
-from lbsearch.engine.planning import Solution
-from lbsearch.env.environment import Briefing
+from lbsearch.env import Briefing
 from lbsearch.errors import Infeasible, InputError, PluginError
 from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.heartbeat import HEARTBEAT
 from lbsearch.execution.inputs import agree
 from lbsearch.limits import MAX_CANDIDATES, MAX_STEPS, evenly, whole
+from lbsearch.mdp import MDP, Policy
 from lbsearch.mdp.arrays import Floats, numbers
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
 from lbsearch.measurement.features import has_features
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.plugin_errors import blamed, blaming, culprit
+from lbsearch.plugin import Family, blamed, blaming, culprit, fields
 from lbsearch.questions.question import EPISODIC_PAC, Question
 
 PROBES = 16  # instances that are checked before any learner runs
@@ -147,19 +144,19 @@ class Instances:
         with blaming(self.family, self.horizon):
             return self._ask("reference", checked)
 
-    def solve(self, mdp: MDP, tolerance: float = math.inf) -> Solution:
+    def solve(self, mdp: MDP, tolerance: float | None = None) -> Solution:
+        """By default to a thousandth of epsilon or better."""
+        epsilon = self.point.epsilon if self.point.budget is None else self.briefing.epsilon
         with blaming(self.family if is_built_in(self.setting) else self.setting, self.horizon):
             with HEARTBEAT.inside(self.setting, self.horizon):
-                solution = self.setting.solve(mdp, tolerance)
+                solution = self.setting.solve(mdp, tolerance or epsilon / 1000)
             if not (isinstance(solution, Solution) and math.isfinite(solution.value)):
                 raise PluginError(f"`solve` gave {solution!r}, but must give an lb.Solution of finite value")
         return solution
 
     def best_value(self, index: int) -> float:
-        """v* of an instance, to a thousandth of epsilon or better."""
         if index not in self._best:
-            epsilon = self.point.epsilon if self.point.budget is None else self.briefing.epsilon
-            self._best[index] = self.solve(self._meaningful(index), epsilon / 1000).value
+            self._best[index] = self.solve(self._meaningful(index)).value
         return self._best[index]
 
     def gap(self, index: int, mdp: MDP, policy: Policy) -> float:

@@ -1,4 +1,4 @@
-"""The points along the axis. `Ladder.of` is the one way from options to them."""
+"""The points along the axis. `ladder_of` is the one way from options to them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +9,7 @@ from lbsearch.config.options import AXES, CHOICES, Options
 from lbsearch.errors import InputError, unknown
 from lbsearch.limits import MAX_STEPS, whole
 from lbsearch.measurement.instances import Point
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin import Family, Registry, fields
 from lbsearch.questions.question import Question
 
 BUDGETS = {"episodes": 2**14, "steps": 2**40}  # of regret, unless the family or the user gives one
@@ -28,35 +26,6 @@ class Ladder:
     max_episodes: int
     budget: int | None  # of regret
     values: tuple[Any, ...]  # along an axis other than H, by rising position
-
-    @staticmethod
-    def of(family: Family, options: Options, registry: Registry) -> "Ladder":
-        """From the options that were given, and the family's own for the rest."""
-        own = dict(options.formulation or family.formulation)
-        declared = {key: getattr(family, key) for key in ("horizons", "epsilon", "max_episodes")}
-        defaults = Options.checked(declared | own | {"formulation": own})
-        given = options.given(*CHOICES) | {"axis": (axis := _axis(options.axis, family))}
-        question = Question.of(given, defaults.given(*CHOICES), registry)
-        if options.budget and not question.criterion.at_budget:
-            raise InputError("budget is given, but only regret is measured at one; max_episodes limits a run")
-        if options.values and axis in ("epsilon", "budget") and getattr(options, axis):
-            raise InputError(f"{axis} is given, but it is the axis, which `values` sets; leave it out")
-        if not (horizons := defaults.horizons if options.horizons is None else options.horizons):
-            raise InputError("horizons is empty; list at least one")
-        if axis != "horizon" and options.horizons and options.horizons[1:]:
-            raise InputError(f"the axis is {axis}, so horizons must have one entry, not {len(horizons)}")
-        budget, most = None, defaults.max_episodes or Family.max_episodes
-        if question.criterion.at_budget:
-            same_unit = Question.of({}, defaults.given(*CHOICES), registry).unit == question.unit
-            budget = options.budget or (defaults.budget if same_unit else None) or BUDGETS[question.unit]
-        most = options.max_episodes or (MAX_STEPS if budget else most)
-        lengths, epsilon = (
-            tuple(horizons if axis == "horizon" else horizons[:1]),
-            options.epsilon or defaults.epsilon,
-        )
-        return Ladder(family, question, lengths, epsilon, options.delta, most, budget, ())._along(
-            options.values
-        )
 
     @property
     def axis_values(self) -> tuple[Any, ...]:
@@ -93,7 +62,7 @@ class Ladder:
         values = fields.recorded(fields.values(self.family))
         return {name: value for name, value in values.items() if name in AXES or name != self.question.axis}
 
-    def _along(self, values: Sequence[Any] | None) -> Self:
+    def along(self, values: Sequence[Any] | None) -> Self:
         axis = self.question.axis
         if axis == "horizon":
             if values is not None:
@@ -113,17 +82,40 @@ class Ladder:
         axis = self.question.axis
         horizon = value if axis == "horizon" else self.horizons[0]
         epsilon, first = self.epsilon.at(horizon), self.epsilon.at(self.horizons[0])
-        return Point(
-            self.family if axis in AXES else fields.with_values(self.family, {axis: value}),
-            horizon,
+        family = self.family if axis in AXES else fields.with_values(self.family, {axis: value})
+        accuracy, budget = (
             float(value) if axis == "epsilon" else epsilon,
-            self.delta,
-            self.max_episodes,
-            first / epsilon,
-            self.question,
             value if axis == "budget" else self.budget,
-            None if axis == "horizon" else self.position(value),
         )
+        place = None if axis == "horizon" else self.position(value)
+        limits = accuracy, self.delta, self.max_episodes
+        return Point(family, horizon, *limits, first / epsilon, self.question, budget, place)
+
+
+def ladder_of(family: Family, options: Options, registry: Registry) -> Ladder:
+    """From the options that were given, and the family's own for the rest."""
+    own = dict(options.formulation or family.formulation)
+    declared = {key: getattr(family, key) for key in ("horizons", "epsilon", "max_episodes")}
+    defaults = Options.checked(declared | own | {"formulation": own})
+    given = options.given(*CHOICES) | {"axis": (axis := _axis(options.axis, family))}
+    question = Question.of(given, defaults.given(*CHOICES), registry)
+    if options.budget and not question.criterion.at_budget:
+        raise InputError("budget is given, but only regret is measured at one; max_episodes limits a run")
+    if options.values and axis in ("epsilon", "budget") and getattr(options, axis):
+        raise InputError(f"{axis} is given, but it is the axis, which `values` sets; leave it out")
+    if not (horizons := defaults.horizons if options.horizons is None else options.horizons):
+        raise InputError("horizons is empty; list at least one")
+    if axis != "horizon" and options.horizons and options.horizons[1:]:
+        raise InputError(f"the axis is {axis}, so horizons must have one entry, not {len(horizons)}")
+    budget, most = None, defaults.max_episodes or Family.max_episodes
+    if question.criterion.at_budget:
+        same_unit = Question.of({}, defaults.given(*CHOICES), registry).unit == question.unit
+        budget = options.budget or (defaults.budget if same_unit else None) or BUDGETS[question.unit]
+    most = options.max_episodes or (MAX_STEPS if budget else most)
+    lengths = tuple(horizons if axis == "horizon" else horizons[:1])
+    epsilon = options.epsilon or defaults.epsilon
+    ladder = Ladder(family, question, lengths, epsilon, options.delta, most, budget, ())
+    return ladder.along(options.values)
 
 
 def _axis(name: str, family: Family) -> str:

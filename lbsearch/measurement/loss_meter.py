@@ -9,13 +9,12 @@ from bisect import bisect_right
 import numpy as np
 
 from lbsearch.engine.policy_log import read_log
+from lbsearch.env import CHECKPOINTS, Environment
 from lbsearch.env.arena import take_log
-from lbsearch.env.checkpoints import CHECKPOINTS
-from lbsearch.env.environment import Environment
 from lbsearch.errors import InputError, PluginError
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP
 from lbsearch.measurement.instances import Point
-from lbsearch.plugin.plugin_errors import blaming
+from lbsearch.plugin import blaming
 
 
 class LossMeter:

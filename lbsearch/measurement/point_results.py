@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.limits import MAX_STEPS
 from lbsearch.measurement.audit import audit
@@ -18,6 +18,7 @@ from lbsearch.measurement.uniform_policy import uniform_suffices
 from lbsearch.questions.audit_stats import AuditStats
 from lbsearch.questions.rule import Rule
 
+Rules = Sequence[Rule]
 OUTRUN = 8  # a contender is dropped once it needs this many times the best
 OVERRULE = 2  # a learner that needs this many times another is not the best
 
@@ -44,9 +45,7 @@ def run_together(
 ) -> list[list[PointResult]]:
     """Each experiment's results. No worker waits for another experiment's longest task."""
     ladders = [[PointResult(point) for point in experiment.points] for experiment in experiments]
-    pairs = [
-        (one, result) for one, results in zip(experiments, ladders, strict=True) for result in results[::-1]
-    ]
+    pairs = [(one, at) for one, results in zip(experiments, ladders, strict=True) for at in results[::-1]]
     fill(pairs, tasks, progress, stage)
     return ladders
 
@@ -92,18 +91,13 @@ def fill(
             rivals = experiment.contenders.keys() - {label}
             start(experiment, result, rivals, result.estimates[label].complexity[0])
     for experiment, result in pairs:
-        result.best = _overruled(
-            result, [entry.label for entry in _reaching(experiment, result) if entry.contends]
-        )
+        contenders = [entry.label for entry in _reaching(experiment, result) if entry.contends]
+        result.best = _overruled(result, contenders)
 
 
 def _reaching(experiment: Experiment, result: PointResult) -> list[Entry]:
-    return [
-        entry
-        for entry in experiment.entries
-        if entry.learner.max_horizon >= result.point.horizon
-        and (result.rivals is None or entry.label in (result.best, *result.rivals))
-    ]
+    entries = [entry for entry in experiment.entries if entry.learner.max_horizon >= result.point.horizon]
+    return [one for one in entries if result.rivals is None or one.label in (result.best, *result.rivals)]
 
 
 def _overruled(result: PointResult, contenders: Collection[str]) -> str:
@@ -118,25 +112,16 @@ def _overruled(result: PointResult, contenders: Collection[str]) -> str:
 
 
 def _measure(
-    instances: Instances,
-    learner: Learner,
-    seeds: Seeds,
-    give_up: float,
-    lost: float,
-    rules: Sequence[Rule] | None,
+    instances: Instances, learner: Learner, seeds: Seeds, give_up: float, lost: float, rules: Rules | None
 ) -> tuple[Estimate, tuple[AuditStats, int | None, bool] | None]:
     """Learners share their seeds, and so their instances: only the best one's task gets `rules` to audit."""
-    point, estimate = (
-        instances.point,
-        measure_learner(instances, learner, seeds, give_up, rules is not None, lost),
-    )
+    estimate = measure_learner(instances, learner, seeds, give_up, rules is not None, lost)
     for row in estimate.replicates:
         row["instance"] = _written(row["instance"])
     if rules is None:
         return estimate, None
-    stats = audit(
-        map(instances.instance, sorted({*instances.probes, *instances.drawn(seeds).indices})), point, rules
-    )
+    met = sorted({*instances.probes, *instances.drawn(seeds).indices})
+    stats = audit(map(instances.instance, met), instances.point, rules)
     return estimate, (stats, _written(instances.size), uniform_suffices(instances, seeds))
 
 

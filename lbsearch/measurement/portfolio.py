@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from lbsearch.config import notation
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.errors import InputError, unknown
 from lbsearch.measurement.schema import Role
-from lbsearch.plugin import fields
-from lbsearch.plugin.registry import Registry, instantiate
+from lbsearch.plugin import Registry, fields, instantiate
 from lbsearch.questions.access import ACCESSES
 from lbsearch.questions.question import Question
 
@@ -62,17 +61,13 @@ class Portfolio:
 
     def defaults(self, informed: bool) -> list[str]:
         """The learners that fit, and declare themselves a default: the general or the informed ones."""
-        criterion, classes = (
-            self.question.criterion.name,
-            self.registry.every("learner", declaring="default_for"),
-        )
+        criterion, classes = self.question.criterion.name, self.registry.every("learner", "default_for")
         ranked = sorted(
-            (kind.default_for[criterion], kind.name) for kind in classes if criterion in kind.default_for
+            (one.default_for[criterion], one.name) for one in classes if criterion in one.default_for
         )
         built = ((name, self.registry.learner(name)) for _, name in ranked)
-        return [
-            name for name, one in built if ("candidates" in one.needs) == informed and not self.misfit(one)
-        ]
+        fitting = ((name, one) for name, one in built if not self.misfit(one))
+        return [name for name, one in fitting if ("candidates" in one.needs) == informed]
 
     def misfit(self, learner: Learner) -> str | None:
         """Why a learner cannot answer the question, if it cannot."""

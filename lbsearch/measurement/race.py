@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.measurement.estimate import Estimate, plainly_above
 from lbsearch.measurement.instances import Instances
 from lbsearch.measurement.replicate import Replicate

@@ -8,23 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from lbsearch.engine.evaluation import rule_of
+from lbsearch.engine import rule_of
+from lbsearch.env import CHECKPOINTS, Environment, Learner
 from lbsearch.env.arena import BudgetSpent, play
-from lbsearch.env.checkpoints import CHECKPOINTS
 from lbsearch.env.continuing import travel
-from lbsearch.env.environment import Environment
-from lbsearch.env.learner import Learner
 from lbsearch.env.relabel import Candidates, draw_labels, relabel, relabel_features
 from lbsearch.errors import InputError, PluginError
 from lbsearch.execution.heartbeat import HEARTBEAT
 from lbsearch.limits import MAX_RUN_WORK, MAX_STEPS
+from lbsearch.mdp import MDP, Policy, plan_of
 from lbsearch.mdp.arrays import laws
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy, plan_of
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.loss_meter import LossMeter
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin.plugin_errors import blamed, culprit
+from lbsearch.plugin import blamed, culprit
 from lbsearch.questions.criteria import GRACE
 
 MAX_IDLE_YIELDS = 10_000

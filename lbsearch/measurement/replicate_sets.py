@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from lbsearch.env.checkpoints import CHECKPOINTS
-from lbsearch.env.learner import Learner
+from lbsearch.env import CHECKPOINTS, Learner
 from lbsearch.errors import PluginError
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.complexity import (
-    complexity_and_coefficient,
     resampling_weights,
+    sample_complexity,
     upper_quantile,
     worst_ahead,
 )
@@ -26,7 +25,7 @@ from lbsearch.measurement.instances import Instances
 from lbsearch.measurement.replicate import Replicate, tick_limit
 from lbsearch.measurement.schema import Limit
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin.plugin_errors import culprit
+from lbsearch.plugin import culprit
 
 RUN_ON = 4  # runs go on to this many times N; stopping at the crossing would bias ln N by -0.3
 STILL = (2, 3)  # mistakes have died down if RUN_ON times the budget multiplies their median and M by no more
@@ -48,12 +47,8 @@ class Replicates:
     ):
         """It takes the first `count` replicates, and goes on with the `runs` of a smaller set."""
         self._count = count or seeds.replicates
-        self._instances, self._learner, self._seeds, self._may_be_best = (
-            instances,
-            learner,
-            seeds,
-            may_be_best,
-        )
+        self._instances, self._learner, self._seeds = instances, learner, seeds
+        self._may_be_best = may_be_best
         self._allowed = instances.point.allowed_failures(self._count)
         self._last = bisect_right(CHECKPOINTS, tick_limit(learner, instances.point)) - 1
         self.runs = list(runs)
@@ -89,7 +84,7 @@ class Replicates:
         worst, epsilon = worst_ahead(gaps) * point.gap_scale, point.epsilon * point.gap_scale
         if not self.settled:  # what was not run counts as settled, which keeps both numbers lower limits
             worst = worst[:, : max(self.checkpoint, 1)]
-        ticks, coefficient = complexity_and_coefficient(worst, epsilon, point.delta, self._weights(bootstrap))
+        ticks, coefficient = sample_complexity(worst, epsilon, point.delta, self._weights(bootstrap))
         coefficient = coefficient if point.question.has_coefficient else ticks
         shares = (worst > 0).mean(axis=0).tolist() if self.settled else []
         rows = self._rows() if bootstrap else []

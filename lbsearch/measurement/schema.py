@@ -6,17 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
 
-Verdict = Literal[
-    "trivial",
-    "flat",
-    "falling",
-    "transient",
-    "logarithmic",
-    "polynomial",
-    "exponential",
-    "growing",
-    "inconclusive",
-]
+Rising = Literal["logarithmic", "polynomial", "exponential", "growing"]
+Verdict = Literal["trivial", "flat", "falling", "transient", Rising, "inconclusive"]
 Owner = Literal["family", "learners", "both", "unknown"]
 Limit = Literal["budget", "work", "outrun"]  # max_episodes; the limit on work; 8 times the best learner's N
 Role = Literal["general", "compare", "informed"]

@@ -77,10 +77,8 @@ def _lengthened(curve: Curve, effort: float, tasks: Tasks, progress: Progress, s
             kept.append(result)
         else:
             place, limit = power_text(result.point.horizon), amount(found.complexity[0])
-            notes.append(
-                f"H = {place} was tried and left out, since every learner is censored there, the best at "
-                f"{limit}."
-            )
+            cause = f"every learner is censored there, the best at {limit}"
+            notes.append(f"H = {place} was tried and left out, since {cause}.")
     longer = longer.with_ladder(result.point.horizon for result in kept)
     return replace(curve, experiment=longer, results=kept, looks=curve.looks + 1, notes=notes)
 
@@ -103,11 +101,8 @@ def _longer_horizons(curve: Curve, effort: float) -> list[int]:
         else:
             steps = point.budget * (1 if point.question.unit == "steps" else 2**bits)
             affordable = steps <= MAX_STEPS and point.max_ticks >= 1
-        return (
-            affordable
-            and _expected(results, cells, 2**bits) <= MAX_SWELLING * cells(results[-1])
-            and 2 * _expected(results, _effort, 2**bits) <= effort
-        )
+        small = _expected(results, cells, 2**bits) <= MAX_SWELLING * cells(results[-1])
+        return affordable and small and 2 * _expected(results, _effort, 2**bits) <= effort
 
     reach = min(top.horizon**2, experiment.reach)
     first = math.floor(math.log2(top.horizon))
@@ -151,9 +146,8 @@ def _favourite(curve: Curve) -> str:
 
     def standing(label: str) -> tuple[int, float]:
         estimates = [result.estimates[label] for result in curve.results]
-        return sum(bool(one.limit) for one in estimates), sum(
-            math.log(one.complexity[0]) for one in estimates
-        )
+        censored = sum(bool(one.limit) for one in estimates)
+        return censored, sum(math.log(one.complexity[0]) for one in estimates)
 
     return min(curve.experiment.contenders, key=standing)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.growth import ALL, Growth, fit, spread
 
 FLAT_POWER = 0.5  # N is flat if it changes less than this power of ln H
@@ -41,14 +41,9 @@ class Shape:
     @property
     def is_flat(self) -> bool:
         growth, power = self.growth, self.growth.log_power()
-        return (
-            growth.exceeds(power, -FLAT_POWER)
-            and growth.exceeds(-power, -FLAT_POWER)
-            and max(self.rise.least, self.fall.least) <= self.allowed
-            and not any(
-                growth.exceeds(self._from(k), FLAT_POWER, len(self._near_top)) for k in self._near_top
-            )
-        )
+        turns_up = any(growth.exceeds(self._from(k), FLAT_POWER, len(self._near_top)) for k in self._near_top)
+        level = growth.exceeds(power, -FLAT_POWER) and growth.exceeds(-power, -FLAT_POWER)
+        return level and max(self.rise.least, self.fall.least) <= self.allowed and not turns_up
 
     @property
     def falls(self) -> bool:
@@ -96,11 +91,10 @@ class Shape:
     @property
     def outgrows_powers(self) -> bool:
         """Whether the slope surely grows, and by more than a constant term seems to explain."""
-        return (
-            self.steepens
-            and max(bend[0] for bend in self._excess_bends)
-            > 0.15 * self.growth.complexity_slope(self.thirds[2])[0]
-        )
+        if not self.steepens:
+            return False
+        last = self.growth.complexity_slope(self.thirds[2])
+        return max(bend[0] for bend in self._excess_bends) > 0.15 * last[0]
 
     @cached_property
     def _excess_bends(self) -> list[Floats]:
@@ -173,8 +167,7 @@ class Shape:
     def largest(self, sign: int, until: int | None = None) -> Change:
         """The surest rise or fall that ends by the rung `until`."""
         growth, pairs = self.growth, list(combinations(range(self.top + 1), 2))
-        moves = {
-            (a, b): sign * (growth.logs[b] - growth.logs[a]) for a, b in pairs if b <= (until or self.top)
-        }
+        logs, last = growth.logs, until or self.top
+        moves = {(start, end): sign * (logs[end] - logs[start]) for start, end in pairs if end <= last}
         changes = (Change(*pair, growth.interval(move, len(pairs)).low or 0) for pair, move in moves.items())
         return max(changes, key=lambda change: change.least)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lbsearch.engine.policy_log import pack, read_log
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Policy
 from lbsearch.measurement.estimate import NO_REGRET, Estimate
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.seeds import Seeds
@@ -31,9 +31,8 @@ def uniform_suffices(instances: Instances, seeds: Seeds) -> bool:
 def uniform_estimate(point: Point) -> Estimate:
     """The least that can be measured."""
     question = point.question
-    least = (
-        NO_REGRET * point.epsilon if question.criterion.at_budget else question.units_per_tick(point.horizon)
-    )
+    at_budget = question.criterion.at_budget
+    least = NO_REGRET * point.epsilon if at_budget else question.units_per_tick(point.horizon)
     scale = (point.epsilon * point.gap_scale) ** 2 if question.has_coefficient else 1
     return Estimate(np.array([least]), np.array([least * scale]), None, least=least)
 
@@ -42,10 +41,11 @@ def _gap(instances: Instances, index: int) -> float:
     """A trajectory without end is charged wherever it goes, so then every state counts."""
     mdp = instances.instance(index)
     available = mdp.available / mdp.available.sum(axis=2, keepdims=True)
+    staged = mdp.lacking is not None and mdp.phases[1:]
     policy = (
-        Policy.stationary(available[0])
-        if mdp.lacking is None or not mdp.phases[1:]
-        else Policy.piecewise(zip(mdp.phases, available, strict=True))
+        Policy.piecewise(zip(mdp.phases, available, strict=True))
+        if staged
+        else Policy.stationary(available[0])
     )
     if instances.setting.has_episodes or not instances.point.question.criterion.grades_play:
         return instances.gap(index, mdp, policy)

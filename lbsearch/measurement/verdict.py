@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import get_args
 
 import numpy as np
 
 from lbsearch.limits import amount, power_text
 from lbsearch.measurement.growth import ALL, Growth
-from lbsearch.measurement.schema import Interval, Verdict
+from lbsearch.measurement.schema import Interval, Rising, Verdict
 from lbsearch.measurement.shape import FLAT_POWER, NO_GROWTH, Shape
 from lbsearch.questions.question import EPISODIC_PAC, Question
 
@@ -15,7 +16,7 @@ LOG_POWER = 3  # polynomial growth outruns (ln H)^3
 HUGE_LOG_POWER = 6  # growth that outruns this power needs no longer ladder to tell it from a logarithm
 STEADY = 0.7  # the least share of its lower slope that C keeps on the upper half
 PRECISION = 0.2  # to which the power of ln H is wanted
-RISING = ("logarithmic", "polynomial", "exponential", "growing")
+RISING = get_args(Rising)
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,10 @@ class Judgement:
 
 def judge(growth: Growth, yardstick: float, question: Question = EPISODIC_PAC) -> Judgement:
     """Where there is no C, the estimates repeat the measured quantity for it, and the yardstick is 0."""
-    if not growth.censored() and all(
-        estimate.complexity[0] == estimate.least for estimate in growth.estimates
-    ):
+    if not growth.censored() and all(one.complexity[0] == one.least for one in growth.estimates):
         note = "Lower epsilon, or widen the gaps between the instances' good policies."
-        return Judgement(
-            "trivial", f"Trivial: {question.criterion.trivial} at all the {question.axis_plural}.", [note]
-        )
+        statement = f"Trivial: {question.criterion.trivial} at all the {question.axis_plural}."
+        return Judgement("trivial", statement, [note])
     if len(growth.axis) < 2:
         return _inconclusive("one point gives no slope", [f"Measure four or more {question.axis_plural}."])
     judging = _Judge(growth, yardstick, question)
@@ -62,7 +60,11 @@ def flat_by(learner: str, own: Growth, best: Growth, question: Question) -> Judg
 class _Judge:
     def __init__(self, growth: Growth, yardstick: float, question: Question):
         self.growth, self.shape, self.yardstick, self.question = growth, Shape(growth), yardstick, question
-        self.symbol, self.axis = question.criterion.symbol, question.axis_label
+        self.symbol, self.axis, self.places = (
+            question.criterion.symbol,
+            question.axis_label,
+            question.axis_plural,
+        )
 
     def whole(self) -> Judgement:
         shape = self.shape
@@ -73,26 +75,20 @@ class _Judge:
         if shape.falls and (shape.rise.least <= shape.allowed or not shape.trend):
             return self._falling(0).unsettled(unless=not shape.may_turn_up)
         if shape.trend and shape.trend[1] and (rise := shape.largest(1, until=shape.trend[1])).least > 0:
-            then = (
-                f"From {self._place(shape.trend[1])} to {power_text(self.growth.axis[-1])} it grows more "
-                "slowly "
-                f"than (ln {self.axis})^{FLAT_POWER}, if at all."
-            )
+            stretch = f"From {self._place(shape.trend[1])} to {power_text(self.growth.axis[-1])}"
+            then = f"{stretch} it grows more slowly than (ln {self.axis})^{FLAT_POWER}, if at all."
             falls = f" It falls {self.between(*shape.fall[:2])}." if shape.fall.least > 0 else ""
-            judgement = Judgement(
-                "transient", f"Transient: {self.symbol} rises {self.between(*rise[:2])}.{falls} {then}"
-            )
+            statement = f"Transient: {self.symbol} rises {self.between(*rise[:2])}.{falls} {then}"
+            judgement = Judgement("transient", statement)
             return judgement.unsettled(unless=rise.least > shape.allowed and not shape.may_turn_up)
         power = self.growth.interval(self.growth.log_power())
         cause = f"the data do not show whether {self.symbol} is flat, or still rises at {self._place(-1)}"
         note = (
             f"{self.symbol} fits (ln {self.axis})^p with p = {power}, and flat needs p surely within "
-            f"{FLAT_POWER} of 0. More replicates, or {self.question.axis_plural} further apart, would "
-            "narrow that."
+            f"{FLAT_POWER} of 0. More replicates, or {self.places} further apart, would narrow that."
         )
-        rose = (
-            [f"{self.symbol} surely rises {self.between(*shape.rise[:2])}."] if shape.rise.least > 0 else []
-        )
+        rises = f"{self.symbol} surely rises {self.between(*shape.rise[:2])}."
+        rose = [rises] if shape.rise.least > 0 else []
         return _inconclusive(cause, [*rose, note]).unsettled()
 
     def censored(self) -> Judgement:
@@ -100,16 +96,13 @@ class _Judge:
         growth, logs, top = self.growth, self.growth.logs, self.shape.top
         known = [rung for rung, estimate in enumerate(growth.estimates) if not estimate.limit]
         limits = [rung for rung in range(top + 1) if rung not in known]
-        notes = [
-            f"To get past the censoring, raise max_episodes, or use smaller {self.question.axis_plural}."
-        ]
+        notes = [f"To get past the censoring, raise max_episodes, or use smaller {self.places}."]
         if top in limits:
             for start in reversed([rung for rung in known if rung >= growth.upper.start] or known[-1:]):
                 allowed = FLAT_POWER * (growth.log_log_axis[top] - growth.log_log_axis[start])
                 if growth.exceeds(logs[top] - logs[start], allowed, len(known)):
-                    statement = (
-                        f"Growing: {self.symbol} rises {self.between(start, top)}, where it is censored."
-                    )
+                    span = self.between(start, top)
+                    statement = f"Growing: {self.symbol} rises {span}, where it is censored."
                     return Judgement("growing", statement, notes)
         else:
             tail = Shape(growth[limits[-1] + 1 :])
@@ -118,10 +111,8 @@ class _Judge:
             peak = max(limits, key=lambda rung: logs[rung, 0])
             if growth.exceeds(logs[peak] - logs[top], self.shape.allowed):
                 if 0 in known and growth.exceeds(logs[peak] - logs[0], self.shape.allowed):
-                    statement = (
-                        f"Transient: {self.symbol} rises {self.between(0, peak)}. It falls "
-                        f"{self.between(peak, top)}."
-                    )
+                    up, down = self.between(0, peak), self.between(peak, top)
+                    statement = f"Transient: {self.symbol} rises {up}. It falls {down}."
                     return Judgement("transient", statement, notes)
                 return replace(self._falling(peak), notes=notes)
         where = ", ".join(power_text(growth.axis[rung]) for rung in limits)
@@ -168,10 +159,8 @@ class _Judge:
     def _shrinking(self) -> Judgement:
         growth, upper = self.growth, self.growth.upper
         slopes = growth.slopes
-        statement = (
-            f"Transient: N grows with slope {slopes.complexity_upper} as the gaps shrink, while C's slope is "
-            f"{slopes.coefficient_upper}."
-        )
+        own, guarded = slopes.complexity_upper, slopes.coefficient_upper
+        statement = f"Transient: N grows with slope {own} as the gaps shrink, while C's slope is {guarded}."
         note = "N is at most C/epsilon^2, so it will stop unless C grows."
         stopped = growth.exceeds(-growth.coefficient_slope(upper), -FLAT_POWER * growth.log_slope(upper))
         return Judgement("transient", statement, [note]).unsettled(unless=stopped)
@@ -188,52 +177,39 @@ class _Judge:
         return Judgement("logarithmic", statement, [], not precise, True, part, largest)
 
     def _growing(self, start: int, notes: list[str]) -> Judgement:
-        statement = (
-            f"Growing: {self.symbol} rises {self.between(start, -1)}, in a shape that the data do not settle."
-        )
+        span = self.between(start, -1)
+        statement = f"Growing: {self.symbol} rises {span}, in a shape that the data do not settle."
         if start < self.shape.top - 1:
             statement += f" It is not sure to rise after {self._place(start + 1)}."
         return Judgement("growing", statement, notes)
 
     def _polynomial_failures(self) -> list[str]:
         """The tests for `polynomial` that fail, each with what would settle it."""
-        growth, rungs = self.growth, self.question.axis_plural
+        growth, places = self.growth, self.places
         symbol = "C" if self.question.has_coefficient else self.symbol
         if len(growth.axis) < 3:
-            return [f"Not polynomial: that needs three or more {rungs}."]
+            return [f"Not polynomial: that needs three or more {places}."]
         lower, upper = growth.coefficient_slope(growth.lower), growth.coefficient_slope(growth.upper)
         logarithmic, top = LOG_POWER * growth.log_slope(growth.upper), growth.estimates[-1].coefficient[0]
-        tests = [
-            (
-                top > self.yardstick,
-                f"C is {top:.3g} at the top, no more than a plain bandit's {self.yardstick:.3g}. "
-                "Real growth would pass that at longer horizons.",
-            ),
-            (
-                growth.exceeds(lower, NO_GROWTH),
-                f"{symbol}'s lower slope is {growth.interval(lower)}, not surely above {NO_GROWTH}. "
-                f"If the growth starts late, start the {rungs} there.",
-            ),
-            (
-                (growth.exponent.low or 0) > logarithmic,
-                f"the exponent is {growth.exponent}, not surely above {logarithmic:.2f}, the slope of "
-                f"(ln {self.axis})^{LOG_POWER} there. Larger {rungs} lower that bar.",
-            ),
-            (
-                upper[0] >= STEADY * lower[0] or lower[0] <= NO_GROWTH,  # then the second test fails
-                f"{symbol}'s slope falls from {lower[0]:.2f} to {upper[0]:.2f}, as when growth saturates. "
-                f"Larger {rungs} would show whether it stops.",
-            ),
-            (
-                not self.shape.loses_its_slope,
-                f"{self.symbol}'s slope surely falls, much as a logarithm's does.",
-            ),
-            (
-                not self.shape.outgrows_powers,
-                f"{self.symbol}'s slope is surely larger on the last third of the {rungs}.",
-            ),
-        ]
-        return [f"Not polynomial: {failure}" for passed, failure in tests if not passed]
+        failures = []
+        if top <= self.yardstick:
+            cause = f"C is {top:.3g} at the top, no more than a plain bandit's {self.yardstick:.3g}"
+            failures.append(f"{cause}. Real growth would pass that at longer horizons.")
+        if not growth.exceeds(lower, NO_GROWTH):
+            cause = f"{symbol}'s lower slope is {growth.interval(lower)}, not surely above {NO_GROWTH}"
+            failures.append(f"{cause}. If the growth starts late, start the {places} there.")
+        if (growth.exponent.low or 0) <= logarithmic:
+            bar = f"{logarithmic:.2f}, the slope of (ln {self.axis})^{LOG_POWER} there"
+            cause = f"the exponent is {growth.exponent}, not surely above {bar}"
+            failures.append(f"{cause}. Larger {places} lower that bar.")
+        if upper[0] < STEADY * lower[0] and lower[0] > NO_GROWTH:  # otherwise the second test fails
+            cause = f"{symbol}'s slope falls from {lower[0]:.2f} to {upper[0]:.2f}, as when growth saturates"
+            failures.append(f"{cause}. Larger {places} would show whether it stops.")
+        if self.shape.loses_its_slope:
+            failures.append(f"{self.symbol}'s slope surely falls, much as a logarithm's does.")
+        if self.shape.outgrows_powers:
+            failures.append(f"{self.symbol}'s slope is surely larger on the last third of the {places}.")
+        return [f"Not polynomial: {failure}" for failure in failures]
 
     def _gaps_shrink(self) -> bool:
         """Whether N grows while C does not. N goes as 1/gap^2, and the gap must explain half of its slope."""
@@ -250,16 +226,14 @@ class _Judge:
         growth = self.growth
         start, end = growth.estimates[growth.upper][0], growth.estimates[-1]
         lag = growth.complexity_slope(growth.upper) - growth.coefficient_slope(growth.upper)
-        hidden = (
-            start.complexity[0] > start.least and start.coefficient[0] > 2 * end.gap**2 * start.complexity[0]
-        )
+        costs = start.complexity[0]
+        hidden = costs > start.least and start.coefficient[0] > 2 * end.gap**2 * costs
         if not (hidden and growth.exceeds(lag) and start.gap < 1.2 * end.gap):
             return []
-        return [
-            f"N grows at a gap of about {end.gap:.2g}, while a larger gap sets C and holds the exponent "
-            "down. "
-            f"Larger {self.question.axis_plural} would show whether C follows N."
-        ]
+        cause = (
+            f"N grows at a gap of about {end.gap:.2g}, while a larger gap sets C and holds the exponent down."
+        )
+        return [f"{cause} Larger {self.places} would show whether C follows N."]
 
     def _largest_power(self, part: slice) -> float:
         """Rounded up. The upper half has a say of its own, since a power would show there first."""
@@ -272,12 +246,11 @@ class _Judge:
 
     def between(self, start: int, end: int) -> str:
         """Such as: from 781 at H = 2^24 to 7,180 at H = 2^30."""
-        first, last = (
-            f"{'over ' if estimate.limit else ''}{amount(estimate.complexity[0])} at {self._place(rung)}"
-            for rung in (start, end)
-            for estimate in [self.growth.estimates[rung]]
-        )
-        return f"from {first} to {last}"
+        return f"from {self._value(start)} to {self._value(end)}"
+
+    def _value(self, rung: int) -> str:
+        found = self.growth.estimates[rung]
+        return f"{'over ' if found.limit else ''}{amount(found.complexity[0])} at {self._place(rung)}"
 
 
 def _inconclusive(cause: str, notes: list[str]) -> Judgement:

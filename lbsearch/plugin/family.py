@@ -13,7 +13,7 @@ from lbsearch.plugin.base import Plugin
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from lbsearch.mdp.model import MDP
+    from lbsearch.mdp import MDP
 
 
 class Family(Plugin):
@@ -29,9 +29,7 @@ class Family(Plugin):
     held_out: Sequence[int] | None = None  # None goes on past `horizons` by their last ratio, twice
     max_episodes: int = 10**7  # where there are no episodes, H steps or queries count as one
     formulation: ClassVar[Mapping[str, Any]] = {}  # defaults of setting, criterion, access, unit and budget
-    exponents: ClassVar[
-        Mapping[str, float | str]
-    ] = {}  # of H that theory knows, by case; "" is the plain one
+    exponents: ClassVar[Mapping[str, float | str]] = {}  # of H, as known, by case; "" is the plain one
 
     @abstractmethod
     def size(self, horizon: int) -> int:

@@ -32,11 +32,8 @@ def own_docstring(kind: type) -> str:
     text = inspect.cleandoc(kind.__doc__ or "")
     first, gap, rest = ("" if text.startswith(f"{kind.__name__}(") else text).partition("\n\n")
     cases = vars(kind).get("exponents") if issubclass(kind, Family) else None
-    known = (
-        [f"{as_text(one)} {case}".strip() for case, one in cases.items()]
-        if isinstance(cases, Mapping)
-        else []
-    )
+    pairs = cases.items() if isinstance(cases, Mapping) else ()
+    known = [f"{f'`{x}`' if hasattr(kind, str(x)) else as_text(x)} {case}".strip() for case, x in pairs]
     return without_passwords(first + (f" Known exponent: {'; '.join(known)}." if known else "") + gap + rest)
 
 
@@ -48,9 +45,7 @@ def summary(kind: type) -> str:
 def own_fields(plugin: Any) -> list[dataclasses.Field]:
     """The fields of a plugin or its class that a user may set."""
     kind = plugin if isinstance(plugin, type) else type(plugin)
-    reserved = (
-        (*FILLED, "base") if issubclass(kind, Transform) else FILLED if issubclass(kind, Family) else ()
-    )
+    reserved = {"transform": (*FILLED, "base"), "family": FILLED}.get(str(kind_of(kind)), ())
     declared = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     return [field for field in declared if field.init and field.name not in (*reserved, *_DECLARATIONS)]
 
@@ -109,12 +104,9 @@ def runner_fields(family: Family) -> set[str]:
 
 def filled(family: Family, **given: float) -> Family:
     """A copy whose fields named `epsilon` or `budget`, under any transform, hold the runner's values."""
+    owners = filter(dataclasses.is_dataclass, layers(family))
     changes = {
-        id(layer): {
-            field.name: given[field.name] for field in dataclasses.fields(layer) if field.name in given
-        }
-        for layer in layers(family)
-        if dataclasses.is_dataclass(layer)
+        id(one): {f.name: given[f.name] for f in dataclasses.fields(one) if f.name in given} for one in owners
     }
     return _replace(family, changes)
 

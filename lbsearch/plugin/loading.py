@@ -7,7 +7,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Sequence
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -34,10 +34,7 @@ def load_file(path: Path) -> Loaded:
     source = path.read_bytes()
     name = PREFIX + hashlib.sha256(source).hexdigest()[:16]
     _look_beside(path)
-    known, module = (
-        set(sys.modules),
-        importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None)),
-    )
+    known, module = set(sys.modules), importlib.util.module_from_spec(ModuleSpec(name, None))
     sys.modules[name], module.__file__ = module, str(path)
     cloudpickle.register_pickle_by_value(module)
     writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # it goes stale within the same second

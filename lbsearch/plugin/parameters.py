@@ -53,7 +53,8 @@ class Range:
             text = " | ".join(map(str, self.choices))
         else:
             text = f"{self.low:.10g} to {self.high:.10g}{', log' if self.log else ''}"
-        return f"{self._count} {'increasing ' * self.increasing}values, {text}" if self.length else text
+        values = "increasing values" if self.increasing else "values"
+        return f"{self._count} {values}, {text}" if self.length else text
 
     @property
     def _count(self) -> str:

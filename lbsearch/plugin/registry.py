@@ -52,9 +52,7 @@ class Registry:
         """For each kind, the usable classes by name. Those whose name is repeated are left out."""
         return {
             kind: {
-                fields.full_name(found[0][1]): found[0][1]
-                for _, found in sorted(named.items())
-                if len(found) == 1
+                fields.full_name(one[0][1]): one[0][1] for _, one in sorted(named.items()) if len(one) == 1
             }
             for kind, named in self._found.items()
         }
@@ -95,11 +93,8 @@ class Registry:
     def every(self, kind: str, declaring: str = "") -> list[Any]:
         """The classes of a kind, or those that set an attribute themselves. A repeated name is an error."""
         found = sorted(self._found[kind].items())
-        return [
-            self.find(kind, name)
-            for name, ones in found
-            if not declaring or any(declaring in vars(one) for _, one in ones)
-        ]
+        names = (name for name, ones in found if not declaring or any(declaring in vars(c) for _, c in ones))
+        return [self.find(kind, name) for name in names]
 
     def has(self, kind: str, name: str) -> bool:
         return _key(name) in self._found[kind]

@@ -7,8 +7,8 @@ import numpy as np
 
 from lbsearch.engine.extremes import largest_total
 from lbsearch.limits import power_text
+from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Floats, move_marks
-from lbsearch.mdp.model import MDP
 
 
 @dataclass(frozen=True)
@@ -65,5 +65,9 @@ class AuditStats:
 def _reachable_peak(mdp: MDP, values: Floats) -> float:
     """The largest of the outcomes' values that some policy can meet, or 0 if none is positive."""
     levels = np.unique(values[values > 0])[::-1]
-    place = bisect_left(levels, True, key=lambda level: largest_total(mdp, 1.0 * (values >= level)) > 0)
+
+    def is_met(level: float) -> bool:
+        return largest_total(mdp, 1.0 * (values >= level)) > 0
+
+    place = bisect_left(levels, True, key=is_met) if levels.size and not is_met(levels[0]) else 0
     return float(levels[place]) if place < levels.size else 0.0

@@ -1,7 +1,7 @@
 """The average-reward setting."""
 
 from lbsearch.errors import InputError
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP
 from lbsearch.questions.continuing import Continuing
 
 

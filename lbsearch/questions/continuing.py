@@ -5,15 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from lbsearch.engine import kernel, rule_of
 from lbsearch.engine.chains import action_range, action_weight
-from lbsearch.engine.compiling import kernel
 from lbsearch.engine.continuing import MAIN, rule_values
-from lbsearch.engine.evaluation import rule_of
 from lbsearch.engine.planning import StationarySolution, solve_stationary
 from lbsearch.engine.policy_log import PolicyLog, read_plan
-from lbsearch.mdp.arrays import Floats, Table
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import MDP, Floats, Policy, Table
 from lbsearch.questions.setting import Setting
 
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from lbsearch.mdp.arrays import Floats
-from lbsearch.plugin.base import Plugin
+from lbsearch.mdp import Floats
+from lbsearch.plugin import Plugin
 
 GRACE = 1 + 1e-6  # a gap of epsilon itself, give or take rounding, is epsilon-optimal
 
@@ -24,9 +24,7 @@ class Criterion(Plugin):
     symbol: ClassVar[str] = "L"
     trivial: ClassVar[str] = "the loss is the least that can be measured"  # words that verdict
     at_budget: ClassVar[bool] = True
-    grades_play: ClassVar[bool] = (
-        True  # if not, the quantity is the budget after which recommendations settle
-    )
+    grades_play: ClassVar[bool] = True  # if not, the quantity is the budget by which the runs settle
 
     @abstractmethod
     def loss(self, gaps: Floats, epsilon: float) -> Floats:

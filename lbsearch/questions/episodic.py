@@ -5,13 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
-from lbsearch.engine.evaluation import evaluate, plan_value
-from lbsearch.engine.planning import Solution, solve
+from lbsearch.engine import Solution, evaluate, kernel, plan_value, solve
 from lbsearch.engine.policy_log import PolicyLog, read_plan
-from lbsearch.mdp.arrays import Floats, Table
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import MDP, Floats, Policy, Table
 from lbsearch.questions.setting import Setting, UpperBound
 
 SAMPLES = UpperBound(

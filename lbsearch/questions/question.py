@@ -6,7 +6,7 @@ from typing import Any
 
 from lbsearch.config.options import AXES
 from lbsearch.errors import InputError, unknown
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin import Registry
 from lbsearch.questions.access import ACCESSES, ONLINE, Access
 from lbsearch.questions.criteria import Criterion, Pac
 from lbsearch.questions.episodic import Episodic
@@ -51,21 +51,16 @@ class Question:
             if (access := choices.get("access", ONLINE.name)) not in ACCESSES:
                 raise unknown("access", access, ACCESSES)
             setting = registry.build(Setting, choices.get("setting", cls.setting))
-            return (
-                setting,
-                registry.build(Criterion, choices.get("criterion", cls.criterion)),
-                ACCESSES[access],
-            )
+            criterion = registry.build(Criterion, choices.get("criterion", cls.criterion))
+            return setting, criterion, ACCESSES[access]
 
         (_, criterion, access), own = chosen(given), dict(declared)
         if criterion.grades_play:
             own.pop("access", None)
         if not access.plays:
             own.pop("criterion", None)
-        (setting, criterion, access), (own_setting, _, own_access) = (
-            chosen({**own, **given}),
-            chosen(declared),
-        )
+        setting, criterion, access = chosen({**own, **given})
+        own_setting, _, own_access = chosen(declared)
         plays_episodes = setting.has_episodes and access.plays
         if not plays_episodes and (setting.name, access) != (own_setting.name, own_access):
             own.pop("unit", None)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from lbsearch.mdp.model import MDP
-from lbsearch.plugin.base import Plugin
+from lbsearch.mdp import MDP
+from lbsearch.plugin import Plugin
 from lbsearch.plugin.fields import summary
 from lbsearch.questions.audit_stats import AuditStats
 from lbsearch.questions.question import Question
@@ -31,9 +31,8 @@ class Rule(Plugin):
 
     def broken_along(self, ladder: Sequence[AuditStats]) -> str | None:
         """How the instances along the axis break the rule, or None."""
-        return next(
-            (f"{one.broken[self.name]} at {one.where}" for one in ladder if self.name in one.broken), None
-        )
+        breaches = (f"{one.broken[self.name]} at {one.where}" for one in ladder if self.name in one.broken)
+        return next(breaches, None)
 
     def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
         """How a breach widens between two points, if it does, and so could make N grow. `how` words it."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from lbsearch.config.options import AXES
 from lbsearch.errors import TooLarge, Undefined
-from lbsearch.mdp.model import MDP
+from lbsearch.mdp import MDP
 from lbsearch.questions.audit_stats import AuditStats
 from lbsearch.questions.question import Question
 from lbsearch.questions.rule import Rule
@@ -45,9 +45,8 @@ class TotalReward(_BuiltIn):
 
     def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
         """A negative reward is in itself no source."""
-        (won, lost), (won_top, lost_top) = (
-            (max(at.largest_total, 1), at.largest_loss) for at in (first, top)
-        )
+        won, won_top = max(first.largest_total, 1), max(top.largest_total, 1)
+        lost, lost_top = first.largest_loss, top.largest_loss
         losses = f"the sum of the negative rewards can reach {-lost_top:.7g} at {top.where}"
         grown = _joined(won_top > WIDENING * won and _total(top), lost_top > WIDENING * lost and losses)
         return grown if won_top + lost_top > WIDENING * (won + lost) else None
@@ -97,9 +96,8 @@ class Stationary(_BuiltIn):
 
     def broken_along(self, ladder: Sequence[AuditStats]) -> str | None:
         busiest = max(ladder, key=lambda one: one.phases)
-        how = (
-            f"the {'transitions' if any(one.moves_vary for one in ladder) else 'rewards'} depend on the step"
-        )
+        what = "transitions" if any(one.moves_vary for one in ladder) else "rewards"
+        how = f"the {what} depend on the step"
         if not any(one.varies for one in ladder):
             how = "the family declares phases, though nothing changes between them"
         return f"{how} ({busiest.phases} phases at {busiest.where})" if busiest.phases > 1 else None

@@ -6,12 +6,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.planning import Solution
+from lbsearch.engine import Solution
 from lbsearch.engine.policy_log import PolicyLog
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
-from lbsearch.plugin.base import Plugin
+from lbsearch.mdp import MDP, Floats, Policy
+from lbsearch.plugin import Plugin
 
 
 class UpperBound(NamedTuple):
@@ -43,7 +41,7 @@ class Setting(Plugin):
 
     @abstractmethod
     def solve(self, mdp: MDP, tolerance: float) -> Solution:
-        """A policy whose value is within `tolerance` of the best, which may be infinite."""
+        """A policy whose value is within `tolerance` of the best."""
 
     @abstractmethod
     def evaluate(self, mdp: MDP, policy: Policy) -> float:
@@ -66,7 +64,7 @@ class Setting(Plugin):
         `best` is the optimal value. Override this for speed.
         """
         starts = [mdp] if self.has_episodes else [mdp.with_start(state) for state in range(mdp.states)]
-        optima = np.array([best] if self.has_episodes else [self.solve(one, 0).value for one in starts])
+        optima = np.array([best] if self.has_episodes else [self.solve(one, 1e-9).value for one in starts])
 
         def gaps(log: PolicyLog) -> Floats:
             values = [self.evaluate(one, policy) for policy in log.policies() for one in starts]

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from lbsearch.limits import MAX_STEPS
+from lbsearch.mdp import MDP, Policy
 from lbsearch.mdp.arrays import Floats, move_marks
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy
 from lbsearch.measurement.schema import Record
 
 MAX_STATES, MAX_ACTIONS, MAX_LAWS, MAX_SPANS, MAX_SEGMENTS = 8, 64, 4, 6, 256

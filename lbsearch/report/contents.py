@@ -34,7 +34,7 @@ def labelled(studies: Sequence[Stored]) -> dict[str, Measurement]:
     found: dict[str, Measurement] = {}
     for study in studies:
         for result in study.results:
-            parts = study.name * (len(studies) > 1), wording.values(result, swept(study.results))
+            parts = study.name if studies[1:] else "", wording.values(result, swept(study.results))
             label = " ".join(filter(None, parts)) or result.family
             found[f"{label} ({len(found) + 1})" if label in found else label] = result
     return found
@@ -61,9 +61,8 @@ def growth(result: Measurement) -> list[Drawing]:
     )
     drawings = [Drawing("complexity", measured, partial(figures.complexity, result))]
     if figures.local_slopes([(row.position, row) for row in result.horizons]):
-        caption = (
-            "The slope between neighbouring points. A power law keeps it level; an artefact lets it fall."
-        )
+        caption = "The slope between neighbouring points."
+        caption += " A power law keeps it level; an artefact lets it fall."
         drawings.append(Drawing("local-slope", caption, partial(figures.local_slope, result)))
     return drawings
 
@@ -84,11 +83,10 @@ def _construction(study: Stored) -> list[Drawing]:
         for i, law in enumerate(built.laws, 1)
     ]
     caption = "An optimal action in each state along the episode. Where actions tie, one of them is shown."
-    caption += " The policy switches too often to draw, so it is sampled at even steps." * built.sampled
-    return [
-        *drawings,
-        Drawing("policy", caption, partial(diagram.policy, built), 0.6 + 0.24 * len(built.shown)),
-    ]
+    if built.sampled:
+        caption += " The policy switches too often to draw, so it is sampled at even steps."
+    height = 0.6 + 0.24 * len(built.shown)
+    return [*drawings, Drawing("policy", caption, partial(diagram.policy, built), height)]
 
 
 def _search(study: Stored) -> dict[str, list[Drawing]]:
@@ -130,7 +128,5 @@ def _overlays(results: Mapping[str, Measurement]) -> list[Drawing]:
         groups.setdefault((result.axis_label, wording.quantity(result)), []).append((label, result))
     parts = [dict(one[i : i + MAX_SERIES]) for one in groups.values() for i in range(0, len(one), MAX_SERIES)]
     caption = "The best learner at each point, with 95% intervals."
-    return [
-        Drawing(f"comparison-{number}", caption, partial(figures.comparison, part))
-        for number, part in enumerate(parts, 1)
-    ]
+    draws = [partial(figures.comparison, part) for part in parts]
+    return [Drawing(f"comparison-{number}", caption, draw) for number, draw in enumerate(draws, 1)]

@@ -30,9 +30,8 @@ def states(built: Construction, law: Law, ax: Axes) -> Axes:
     places = dict(zip(nodes, (0.95 * turns.real + 0.85j * turns.imag) * (len(nodes) > 1), strict=True))
     for node, place in places.items():
         start = node in built.starts
-        ax.add_artist(
-            Circle(_xy(place), RADIUS, fc=FILLS[0] if start else "w", ec="k", lw=1 + start, zorder=3)
-        )
+        fill = FILLS[0] if start else "w"
+        ax.add_artist(Circle(_xy(place), RADIUS, fc=fill, ec="k", lw=1 + start, zorder=3))
         ax.text(*_xy(place), "rest" if node is None else f"s{node}", ha="center", va="center", zorder=4)
     for (source, target), moves in arrows.items():
         label = _label(moves, len(arrows) <= MAX_FULL_LABELS, built.actions)
@@ -45,7 +44,7 @@ def states(built: Construction, law: Law, ax: Axes) -> Axes:
     reach = height(built) / 2
     ax.set(xlim=(-1.6, 1.6), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
-    ax.set_title(style.short(steps(law), 56) * (built.distinct_laws > 1), y=1)
+    ax.set_title(style.short(steps(law), 56) if built.distinct_laws > 1 else "", y=1)
     return ax
 
 
@@ -73,9 +72,11 @@ def policy(built: Construction, ax: Axes) -> Axes:
 
 
 def steps(law: Law) -> str:
-    spans = ", ".join(f"{first:,}" + f" to {last:,}" * (last > first) for first, last in law.spans)
+    spans = ", ".join(f"{first:,} to {last:,}" if last > first else f"{first:,}" for first, last in law.spans)
     more = law.stretches - len(law.spans)
-    return f"Step{'' if spans.isdigit() else 's'} {spans}" + f", and {more} more stretches" * bool(more) + "."
+    return f"Step{'' if spans.isdigit() else 's'} {spans}" + (
+        f", and {more} more stretches." if more else "."
+    )
 
 
 def actions_text(actions: Sequence[int], count: int) -> str:
@@ -83,7 +84,7 @@ def actions_text(actions: Sequence[int], count: int) -> str:
     if len(actions) == count > 1:
         return "any"
     runs = [[a for _, a in run] for _, run in groupby(enumerate(sorted(actions)), lambda p: p[1] - p[0])]
-    return ",".join(f"a{run[0]}" + f"-a{run[-1]}" * (len(run) > 1) for run in runs)
+    return ",".join(f"a{run[0]}-a{run[-1]}" if run[1:] else f"a{run[0]}" for run in runs)
 
 
 def chance_text(probability: float) -> str:
@@ -96,8 +97,8 @@ def _label(moves: Sequence[Move], full: bool, count: int) -> str:
         return style.short(actions_text(list({a for move in moves for a in move.actions}), count), 14)
     return "\n".join(
         style.short(actions_text(move.actions, count), 14)
-        + f": {chance_text(move.probability)}" * (move.probability < 1)
-        + f" ({move.reward:+.2g})" * bool(move.reward)
+        + (f": {chance_text(move.probability)}" if move.probability < 1 else "")
+        + (f" ({move.reward:+.2g})" if move.reward else "")
         for move in moves
     )
 

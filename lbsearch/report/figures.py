@@ -29,7 +29,7 @@ def complexity(result: Measurement, ax: Axes) -> Axes:
     if certified := [(row.position, row.certified) for row in result.horizons if row.certified]:
         (line,) = ax.plot(*zip(*certified, strict=True), "k*-", markersize=5, linewidth=1.5)
         worst = any(row.certified_scope == "worst case" for row in result.horizons)
-        entries.append((line, "certified bound" + " (worst case)" * worst))
+        entries.append((line, "certified bound (worst case)" if worst else "certified bound"))
     _log_log(ax, [result])
     _reference_slopes(ax, result)
     style.legend(ax, entries + _held_out(ax, result))
@@ -87,9 +87,8 @@ def success(result: Measurement, label: str, ax: Axes) -> Axes:
         look: Any = style.series(number) | {"color": shade}
         budgets = np.array(result.checkpoints[: len(run.unsettled)], float) * row.checkpoint_scale
         ax.plot(budgets, 1 - np.array(run.unsettled), **look | {"marker": ""})
-        entries.append(
-            (ax.plot(run.complexity, 1 - result.delta, **look)[0], style.tick_text(row.position, 2))
-        )
+        (mark,) = ax.plot(run.complexity, 1 - result.delta, **look)
+        entries.append((mark, style.tick_text(row.position, 2)))
     ax.axhline(1 - result.delta, **GUIDE)
     ax.set(ylim=(-0.02, 1.03), yticks=(0, 0.5, 1), ylabel="share settled", xlabel=result.quantity_unit)
     ax.set_title(style.short(f"{label}, by {result.axis_label}"), y=1)

@@ -31,19 +31,15 @@ ALWAYS = ("value", "random_value", "diameter")
 
 def summary(found: Inspection) -> RenderableType:
     sizes = f"H = {power_text(found.horizon)}, S = {found.states}, A = {found.actions}"
-    which = (
-        f"instance {found.instance} of {power_text(found.instances) if found.instances < 2**62 else 'many'}"
-    )
+    which = f"{found.instance} of {power_text(found.instances) if found.instances < 2**62 else 'many'}"
     group = dict.fromkeys(LABELS, "lookahead") | {"largest_total": "total"}
-    shown = [name for name in LABELS if name in ALWAYS or group[name] in found.groups]
-    measures = [(found.words.get(name, LABELS[name]), _measure(found, name)) for name in shown]
-    setting = found.words.get("setting", found.setting)
+    shown = [name for name in LABELS if name in ALWAYS or group[name] in found.definition.measures]
+    measures = [(found.definition.words.get(name, LABELS[name]), _measure(found, name)) for name in shown]
+    setting = found.definition.words.get("setting", found.setting)
+    phases = "1 phase" if found.phases == 1 else f"{found.phases} phases"
     parts: list[RenderableType] = [
         Text.assemble((found.family, "bold"), "  ", as_text(found.parameters)),
-        Text(
-            f"{sizes}, {found.phases} phase{'s' * (found.phases > 1)}, {which}, {setting}, "
-            f"epsilon {found.epsilon:g}\n"
-        ),
+        Text(f"{sizes}, {phases}, instance {which}, {setting}, epsilon {found.epsilon:g}\n"),
         *(Text(f"{note}\n", "yellow") for note in found.notes),
         table(("measure", "value"), measures),
     ]
@@ -60,7 +56,7 @@ def summary(found: Inspection) -> RenderableType:
 
 
 def _episode(found: Inspection) -> str:
-    return "an episode" if found.has_episodes else "the first H steps"
+    return "an episode" if found.definition.has_episodes else "the first H steps"
 
 
 def _number(value: float) -> str:
@@ -84,17 +80,11 @@ def _audit(found: Inspection) -> Iterator[RenderableType]:
 
 
 def _switches(found: Inspection) -> Iterator[RenderableType]:
-    rows = [
-        (
-            f"{switch.step:,}",
-            str(switch.state),
-            f"{switch.before} -> {switch.after}",
-            _number(switch.worth),
-            _span(switch.earliest, switch.latest),
-            _number((switch.latest - switch.earliest + 1) / (found.horizon + 1)),
-        )
-        for switch in found.switches or ()
-    ]
+    rows = []
+    for one in found.switches or ():
+        change = f"{one.step:,}", str(one.state), f"{one.before} -> {one.after}", _number(one.worth)
+        share = (one.latest - one.earliest + 1) / (found.horizon + 1)
+        rows.append((*change, _span(one.earliest, one.latest), _number(share)))
     if rows:
         headers = "step", "state", "action", "worth", "epsilon-optimal window", "share of all times"
         yield table(headers, rows[:SHOWN_ROWS])
@@ -105,15 +95,11 @@ def _switches(found: Inspection) -> Iterator[RenderableType]:
 
 
 def _steps(found: Inspection) -> Iterator[RenderableType]:
-    rows = (
-        (
-            f"{at.step:,}",
-            _number(at.min_gap) if at.max_gap else "-",
-            *map(_number, (at.max_gap, at.max_variance)),
-        )
-        for at in found.steps or ()
-    )
-    value = found.words.get("next_value", "value")
+    rows = []
+    for at in found.steps or ():
+        least = _number(at.min_gap) if at.max_gap else "-"
+        rows.append((f"{at.step:,}", least, _number(at.max_gap), _number(at.max_variance)))
+    value = found.definition.words.get("next_value", "value")
     yield table(("step", "smallest gap", "largest gap", f"largest next-{value} variance"), rows)
 
 
@@ -137,22 +123,14 @@ def _why_hard(found: Inspection) -> Iterator[RenderableType]:
     yield table(("rival", "its policy loses", f"nats in {_episode(found)}: optimal", "uniform", "best"), rows)
     if not (places := rivals[0].places[:SHOWN_ROWS]):
         return
-    yield Text(
-        f"\nWhere instance {rivals[0].instance} differs ({len(places)} of {rivals[0].differences} places)"
-    )
-    yield table(
-        ("steps", "state", "action", "nats a visit", "visits: optimal", "uniform", "best"),
-        (
-            (
-                _span(place.first_step, place.last_step),
-                str(place.state),
-                str(place.action),
-                f"reveals, {_number(place.revealing)}" if place.revealing else _number(place.divergence),
-                *(_number(place.visits[name]) for name in policies),
-            )
-            for place in places
-        ),
-    )
+    hardest = rivals[0]
+    yield Text(f"\nWhere instance {hardest.instance} differs ({len(places)} of {hardest.differences} places)")
+    cells = []
+    for at in places:
+        nats = f"reveals, {_number(at.revealing)}" if at.revealing else _number(at.divergence)
+        visits = (_number(at.visits[name]) for name in policies)
+        cells.append((_span(at.first_step, at.last_step), str(at.state), str(at.action), nats, *visits))
+    yield table(("steps", "state", "action", "nats a visit", "visits: optimal", "uniform", "best"), cells)
 
 
 def _verdict(found: Inspection, rivals: list[Rival]) -> str:

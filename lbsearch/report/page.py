@@ -33,24 +33,12 @@ def fragment(results: Sequence[Measurement]) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("lbsearch.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
+    loader = jinja2.PackageLoader("lbsearch.report")
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    templates.globals.update(tables=tables, wording=wording, diagram=diagram, max_actions=MAX_ACTIONS)
+    templates.filters.update(
+        text=as_text, exact=exact, power=power_text, raised=_raised, paragraphs=_paragraphs
     )
-    templates.globals |= {
-        "tables": tables,
-        "wording": wording,
-        "diagram": diagram,
-        "max_actions": MAX_ACTIONS,
-    }
-    templates.filters |= {
-        "text": as_text,
-        "exact": exact,
-        "power": power_text,
-        "raised": _raised,
-        "paragraphs": _paragraphs,
-    }
     return templates
 
 

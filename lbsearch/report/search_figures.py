@@ -34,7 +34,7 @@ def importances(trials: Trials) -> dict[str, float]:
     import optuna  # it takes a while, and only a search needs it
     from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
-    from lbsearch.search.quiet import quiet_optuna
+    from lbsearch.search.samplers import quiet_optuna
 
     columns = varied(trials)
     if len(trials) < MIN_FOR_IMPORTANCE or len(columns) < 2 or len({t.objective for t in trials}) < 2:
@@ -84,9 +84,8 @@ def against(trials: Trials, winner: int | None, name: str, values: Sequence[Any]
 
 def confirmation(finalists: Trials, ax: Axes) -> Axes:
     """Each finalist's searched value, and its value on fresh seeds and all the horizons."""
-    rows, searched, confirmed = zip(
-        *((i, t.objective, t.confirmed) for i, t in enumerate(finalists)), strict=True
-    )
+    rows = range(len(finalists))
+    searched, confirmed = np.array([(one.objective, one.confirmed) for one in finalists]).T
     ax.hlines(rows, searched, confirmed, color="0.6", linewidth=0.8)
     (before,) = ax.plot(searched, rows, "o", color="0.3", markerfacecolor="white", markersize=5)
     (after,) = ax.plot(confirmed, rows, "s", color=style.COLOURS[0], markersize=5)

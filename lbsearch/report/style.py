@@ -164,14 +164,7 @@ def _move_legend_below(ax: Axes) -> float:
     labels = [text.get_text() for text in old.get_texts()]
     rows = math.ceil(len(labels) / max(60 // (max(map(len, labels)) + 8), 1))
     columns = math.ceil(len(labels) / rows)
-    _legend(
-        ax.figure,
-        old.legend_handles,
-        labels,
-        loc="lower center",
-        ncols=columns,
-        borderpad=0,
-        columnspacing=1,
-    )
+    layout = {"loc": "lower center", "ncols": columns, "borderpad": 0, "columnspacing": 1}
+    _legend(ax.figure, old.legend_handles, labels, **layout)
     old.remove()
     return 0.06 + 0.15 * rows

@@ -35,12 +35,9 @@ def position(row: AtHorizon) -> str:
 def horizons(result: Measurement) -> TextTable:
     """The best learner at each place on the axis. Columns that would be empty are left out."""
     columns: dict[str, Sequence[str]] = {
-        result.axis_label: [Place(position(row) + "*" * row.held_out) for row in result.horizons],
+        result.axis_label: [Place(position(row) + wording.star(row)) for row in result.horizons],
         f"{wording.quantity(result)} [95%]": list(map(wording.complexity, result.horizons)),
-        "C ": [
-            "> " * row.censored + wording.amount(row.coefficient) if result.yardstick else ""
-            for row in result.horizons
-        ],
+        "C ": [wording.coefficient(row) if result.yardstick else "" for row in result.horizons],
         "certified": list(map(wording.certified, result.horizons)),
         "best learner": [row.best_learner for row in result.horizons],
     }
@@ -63,15 +60,10 @@ def comparison(results: Mapping[str, Measurement]) -> TextTable:
 
 def leaders(trials: Sequence[TrialSummary], count: int = 10) -> TextTable:
     complete = [trial for trial in trials if trial.state == "complete"]
-    rows = [
-        (
-            str(t.number),
-            as_text(t.objective),
-            "" if t.confirmed is None else as_text(t.confirmed),
-            as_text(t.parameters),
-        )
-        for t in sorted(complete, key=lambda trial: trial.objective or 0, reverse=True)[:count]
-    ]
+    rows = []
+    for trial in sorted(complete, key=lambda trial: trial.objective or 0, reverse=True)[:count]:
+        confirmed = "" if trial.confirmed is None else as_text(trial.confirmed)
+        rows.append((str(trial.number), as_text(trial.objective), confirmed, as_text(trial.parameters)))
     return TextTable(("trial", "searched", "confirmed", "parameters"), rows)
 
 
@@ -91,9 +83,7 @@ def trial_rows(trials: Sequence[TrialSummary]) -> list[dict[str, Any]]:
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     text = io.StringIO()
     writer, keys = csv.writer(text), list(dict.fromkeys(key for row in rows for key in row))
-    writer.writerows(
-        [_inert(cell) for cell in line] for line in [keys, *(map(row.get, keys) for row in rows)]
-    )
+    writer.writerows(map(_inert, line) for line in [keys, *(map(row.get, keys) for row in rows)])
     return text.getvalue()
 
 
@@ -138,6 +128,6 @@ def _inert(cell: Any) -> Any:
 
 def _typeset(cell: str, room: float = math.inf) -> str:
     if isinstance(cell, Place) and cell.startswith("2^"):
-        return f"$2^{{{cell[2:].rstrip('*')}}}$" + "*" * cell.endswith("*")
+        return f"$2^{{{cell[2:].rstrip('*')}}}$" + ("*" if cell.endswith("*") else "")
     text = tex.escaped(cell, room)
-    return "{}" * text.startswith(("[", "*")) + text  # or it would belong to the row before
+    return "{}" + text if text.startswith(("[", "*")) else text  # or it would belong to the row before

@@ -15,9 +15,7 @@ from lbsearch.questions import whose_rules
 from lbsearch.report import wording
 from lbsearch.report.tables import position
 
-COLOURS = dict.fromkeys(("polynomial", "exponential"), "red") | dict.fromkeys(
-    ("flat", "falling", "trivial"), "green"
-)
+COLOURS = {"polynomial": "red", "exponential": "red", "flat": "green", "falling": "green", "trivial": "green"}
 
 
 def table(headers: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:
@@ -42,7 +40,7 @@ def summary(result: Measurement) -> RenderableType:
         Text(wording.formulation(result), "dim"),
         Text(f"{settings}, seed {result.seed}\n", "dim"),
         _horizons(result),
-        Text("* held out from the search\n" * any(row.held_out for row in result.horizons), "dim"),
+        Text("* held out from the search\n" if any(row.held_out for row in result.horizons) else "", "dim"),
         _learners(result),
         Text(),
         *_sandwich(result),
@@ -61,31 +59,20 @@ def summary(result: Measurement) -> RenderableType:
 
 
 def calibration(rows: Sequence[Mapping[str, Any]]) -> RenderableType:
-    cells = (
-        (
-            row["name"],
-            row["learner"],
-            f"{row['expected']:.3g}",
-            str(Interval.model_validate(row)),
-            "" if row["added"] is None else f"{row['added']:+z.2f}",
-            "ok" if row["ok"] else "MISS",
-        )
-        for row in rows
-    )
+    cells = []
+    for row in rows:
+        added = "" if row["added"] is None else f"{row['added']:+z.2f}"
+        exponents = f"{row['expected']:.3g}", str(Interval.model_validate(row)), added
+        cells.append((row["name"], row["learner"], *exponents, "ok" if row["ok"] else "MISS"))
     remarks = [Text(f"{row['name']}: {row['remark']}", "dim") for row in rows if row["remark"]]
     return Group(table(("case", "learner", "expected", "measured [95%]", "added", ""), cells), *remarks)
 
 
 def _horizons(result: Measurement) -> Table:
-    rows = (
-        (
-            power_text(row.position) + "*" * row.held_out,
-            wording.complexity(row),
-            *(["> " * row.censored + wording.amount(row.coefficient)] if result.yardstick else []),
-            row.best_learner,
-        )
-        for row in result.horizons
-    )
+    rows = []
+    for row in result.horizons:
+        values = [wording.complexity(row), *([wording.coefficient(row)] if result.yardstick else [])]
+        rows.append((power_text(row.position) + wording.star(row), *values, row.best_learner))
     headers = [f"{wording.quantity(result)} [95%]", *(["C"] if result.yardstick else [])]
     return table((result.axis_label, *headers, "best learner"), rows)
 
@@ -94,16 +81,11 @@ def _sandwich(result: Measurement) -> list[RenderableType]:
     """The certified bound, the informed learner and the best general one, with why a bound is missing."""
     notes = wording.certificate_notes(result)
     informed = [label for label, learner in result.learners.items() if learner.role == "informed"]
-    rows = [
-        (
-            position(row),
-            wording.certified(row) or "none",
-            row.certified_case or "",
-            next((wording.complexity(row.learners[x], False) for x in informed if x in row.learners), ""),
-            wording.complexity(row, False),
-        )
-        for row in result.horizons
-    ]
+    rows = []
+    for row in result.horizons:
+        own = next((wording.complexity(row.learners[x], False) for x in informed if x in row.learners), "")
+        bound = wording.certified(row) or "none", row.certified_case or ""
+        rows.append((position(row), *bound, own, wording.complexity(row, False)))
     headers = result.axis_label, "certified bound", "case", "informed learner", "best general learner"
     shown = [table(headers, rows)] if any(row.certified for row in result.horizons) else []
     parts: list[RenderableType] = [*shown, *(Text(note, "dim") for note in notes)]

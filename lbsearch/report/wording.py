@@ -13,15 +13,23 @@ def complexity(value: Complexity, with_interval: bool = True) -> str:
     """N, with its interval. A censored N is a lower limit, and reads as one."""
     if value.censored or value.low is None or value.high is None:
         return f"> {amount(value.complexity)}"
-    interval = f" [{amount(value.low)}, {amount(value.high)}]" * with_interval
+    interval = f" [{amount(value.low)}, {amount(value.high)}]" if with_interval else ""
     return amount(value.complexity) + interval
+
+
+def coefficient(row: AtHorizon) -> str:
+    return f"{'> ' if row.censored else ''}{amount(row.coefficient)}"
+
+
+def star(row: AtHorizon) -> str:
+    return "*" if row.held_out else ""
 
 
 def certified(row: AtHorizon) -> str:
     """The certified bound, rounded down."""
     if row.certified is None:
         return ""
-    return short_bound(row.certified) + " (worst case)" * (row.certified_scope != "average")
+    return short_bound(row.certified) + (" (worst case)" if row.certified_scope == "worst case" else "")
 
 
 def certificate_notes(result: Measurement) -> list[str]:
@@ -76,9 +84,8 @@ def search_sentences(search: SearchSummary) -> list[str]:
         "only the confirmed numbers are results."
     ]
     if search.censored:
-        sentences.append(
-            f"Ranked by a lower limit, at max_episodes: trials {', '.join(map(str, search.censored))}."
-        )
+        numbers = ", ".join(map(str, search.censored))
+        sentences.append(f"Ranked by a lower limit, at max_episodes: trials {numbers}.")
     reasons = sorted(search.infeasible.items(), key=lambda item: -item[1])
     sentences += [f"Infeasible, {count} times: {reason}" for reason, count in reasons[:5]]
     if reasons[5:]:

@@ -5,8 +5,8 @@ from importlib.metadata import version
 from statistics import fmean
 from typing import Any
 
-from lbsearch.env.checkpoints import CHECKPOINTS
-from lbsearch.limits import MAX_STEPS, power_text
+from lbsearch.env import CHECKPOINTS
+from lbsearch.limits import power_text
 from lbsearch.measurement.attribution import attribute
 from lbsearch.measurement.audit import broken_rules
 from lbsearch.measurement.certifying import Bound
@@ -26,13 +26,9 @@ SCOPE = "This speaks of these learners on these {}. Only a certificate speaks of
 
 
 def build_result(
-    curve: Curve,
-    bounds: Sequence[Bound] = (),
-    remarks: Sequence[str] = (),
-    search: SearchSummary | None = None,
-    searched: int = MAX_STEPS,
+    curve: Curve, bounds: list[Bound], remarks: list[str], search: SearchSummary | None = None, seen: int = 0
 ) -> Result:
-    """`bounds` are by point, and `remarks` join the notes. A search saw the first `searched` points."""
+    """`bounds` are by point, and `remarks` join the notes. A search saw the first `seen` points."""
     experiment, results, judgement, growth = curve.experiment, curve.results, curve.judgement, curve.growth()
     question, bounds = experiment.question, bounds or [Bound()] * len(results)
     rules = {rule.key: rule.text(question) for rule in experiment.rules}
@@ -41,15 +37,16 @@ def build_result(
         broken["coarse_epsilon"] = f"epsilon is {experiment.epsilon.recorded()}"
     learners = {entry.label: _summary(entry, curve) for entry in experiment.entries}
     if any(result.best == UNIFORM for result in results):
-        learners[UNIFORM] = LearnerSummary(
+        unmeasured = LearnerSummary(
             name=UNIFORM, role="general", options={}, exponent=Interval(), verdict="trivial"
         )
+        learners[UNIFORM] = unmeasured
     owner, statement, notes = None, judgement.statement, [*judgement.notes, *curve.notes]
     if judgement.verdict in RISING:
         owner, sentence, sources = attribute(curve, [bound.certified for bound in bounds])
         statement, notes = f"{statement} {sentence}", [*sources, *notes]
     estimates = [
-        (at, label, at.estimates[label]) for at in results for label in learners if label in at.estimates
+        (at, name, at.estimates[name]) for at in results for name in learners if name in at.estimates
     ]
     notes += [*_censoring_notes(estimates), *remarks]
     return Result(
@@ -76,7 +73,7 @@ def build_result(
         slopes=growth.slopes,
         yardstick=curve.yardstick or None,
         horizons=[
-            _at_horizon(result, learners, bound, place >= searched)
+            _at_horizon(result, learners, bound, search is not None and place >= seen)
             for place, (result, bound) in enumerate(zip(results, bounds, strict=True))
         ],
         learners=learners,
@@ -125,7 +122,7 @@ def _summary(entry: Entry, curve: Curve) -> LearnerSummary:
 
 
 def _at_horizon(result: PointResult, labels: Collection[str], bound: Bound, held_out: bool) -> AtHorizon:
-    stats = result.stats
+    stats, found = result.stats, result.estimates
     return AtHorizon(
         **_complexity(result.best_estimate),
         **bound._asdict(),
@@ -141,11 +138,7 @@ def _at_horizon(result: PointResult, labels: Collection[str], bound: Bound, held
         states=stats.states,
         actions=stats.actions,
         phases=stats.phases,
-        learners={
-            label: _learner(result.estimates[label], result.point)
-            for label in labels
-            if label in result.estimates
-        },
+        learners={name: _learner(found[name], result.point) for name in labels if name in found},
     )
 
 
@@ -165,10 +158,5 @@ def _learner(estimate: Estimate, point: Point) -> LearnerAtHorizon:
 
 def _complexity(estimate: Estimate) -> dict[str, Any]:
     bounds, censored = central(estimate.complexity), estimate.limit is not None
-    return {
-        "complexity": bounds.estimate,
-        "low": bounds.low,
-        "high": None if censored else bounds.high,
-        "coefficient": estimate.coefficient[0],
-        "censored": censored,
-    }
+    interval = {"complexity": bounds.estimate, "low": bounds.low, "high": None if censored else bounds.high}
+    return interval | {"coefficient": estimate.coefficient[0], "censored": censored}

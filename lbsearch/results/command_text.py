@@ -36,11 +36,8 @@ def command(verb: str, subject: Any, keys: Mapping[str, Any], options: Iterable[
 
 def shareable(text: str) -> str:
     """A study file's text without its passwords, and without the folders of its absolute paths."""
-    return re.sub(
-        r"""(["'])(?:/|~/|[A-Za-z]:[/\\])[^"'\n]*?([^/\\"'\n]+)[/\\]*\1""",
-        r"\1.../\2\1",
-        without_passwords(text),
-    )
+    absolute = r"""(["'])(?:/|~/|[A-Za-z]:[/\\])[^"'\n]*?([^/\\"'\n]+)[/\\]*\1"""
+    return re.sub(absolute, r"\1.../\2\1", without_passwords(text))
 
 
 def _portable(value: Any) -> Any:

@@ -12,8 +12,7 @@ from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.portfolio import Entry
 from lbsearch.measurement.schema import Provenance
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
+from lbsearch.plugin import Family, fields
 from lbsearch.report.construction import sketch
 from lbsearch.results import folder
 from lbsearch.results.command_text import command, shareable
@@ -41,9 +40,8 @@ def record_search(out: Path, study: "Study", call: Call, trials: int | None = No
     options = [*SEARCH_OPTIONS, *(key for key in keys if key.startswith("confirm_"))]
     entries = [*study.confirmation.entries, *filter(None, [study.informed])]
     text = command("optimize", name or None, keys, options)
-    _record(
-        out, study.space.family, entries, command=text, study_name=name, study_text=shareable(call.study_text)
-    )
+    file = {"study_name": name, "study_text": shareable(call.study_text)}
+    _record(out, study.space.family, entries, command=text, **file)
 
 
 def record_measurement(out: Path, experiment: Experiment, call: Call) -> None:
@@ -57,9 +55,8 @@ def record_construction(out: Path, experiment: Experiment, tasks: Tasks) -> None
 def _drawn(point: Point, parameters: dict[str, Any]) -> str:
     """A middle instance at the first point, where the probabilities are easiest to read."""
     instances = Instances(point)
-    mdp = instances.instance(
-        index := instances.probes[len(instances.probes) // 2]
-    )  # one that is known to build
+    index = instances.probes[len(instances.probes) // 2]  # one that is known to build
+    mdp = instances.instance(index)
     solution = instances.solve(mdp)
     return sketch(mdp, solution.policy, solution.value, parameters, index, instances.size).model_dump_json()
 

@@ -172,9 +172,7 @@ def _against_defaults(
     if played[winner].censored or played[DEFAULTS].censored:
         return None, [f"The winner was not compared with {defaults}: one of the two is censored."]
     if not all(played[number].has_bootstrap(study.objective) for number in (winner, DEFAULTS)):
-        return None, [
-            f"The winner was not compared with {defaults}: the objective gives no resampled values."
-        ]
+        return None, [f"The winner was not compared with {defaults}: the objective has no bootstrap."]
     lead = played[winner].values - played[DEFAULTS].values
     beat = bool(lead[0] > (error := margin(lead, RISK / (len(played) - 1))))
     scores = f"on fresh seeds its objective leads by {lead[0]:.3g}, give or take {error:.3g}"

@@ -36,9 +36,8 @@ PRUNE_AFTER = 8  # trials; a later one is pruned if it cannot reach their median
 class Search:
     def __init__(self, study: Study, store: Store, tasks: Tasks, progress: Progress):
         self._study, self._store, self._tasks, self._progress = study, store, tasks, progress
-        self._sampler = optuna.create_study(
-            direction="maximize", sampler=make_sampler(study.file.sampler, study.file.seed)
-        )
+        sampler = make_sampler(study.file.sampler, study.file.seed)
+        self._sampler = optuna.create_study(direction="maximize", sampler=sampler)
         self._distributions = study.space.distributions
         rehearse(study.file.sampler, self._distributions)
         self._sampler.enqueue_trial(study.space.defaults)

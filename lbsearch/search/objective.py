@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.growth import Growth
-from lbsearch.plugin.base import Plugin
+from lbsearch.plugin import Plugin
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.growth import ALL, halves, slope_of
 from lbsearch.plugin.hooks import hookimpl
 from lbsearch.search.objective import Objective, Trial

@@ -1,8 +1,9 @@
-"""Optuna's samplers, by name."""
+"""Optuna's samplers, by name and without their chatter."""
 
 import inspect
-from collections.abc import Mapping
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import optuna
@@ -13,6 +14,18 @@ DEFAULTS: dict[str, dict[str, Any]] = {"tpe": {"multivariate": False}}  # it did
 REHEARSED_TRIALS = 11  # Optuna's samplers begin with at most 10 random ones
 
 
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            warnings.filterwarnings("ignore", "Constraints have been set")  # the worst value steers those too
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
 def make_sampler(given: Any, seed: int) -> optuna.samplers.BaseSampler:
     """From a name such as "tpe" or "CmaEsSampler", or a table of a `name` and the sampler's arguments."""
     if not isinstance(given, str | Mapping):
@@ -21,11 +34,8 @@ def make_sampler(given: Any, seed: int) -> optuna.samplers.BaseSampler:
             'Give a name, or a table such as {"name": "tpe", "n_startup_trials": 50}'
         )
     options = dict(given) if isinstance(given, Mapping) else {"name": given}
-    names = {
-        _key(name): name
-        for name in optuna.samplers.__all__
-        if name.endswith("Sampler") and "Base" not in name
-    }
+    samplers = [name for name in optuna.samplers.__all__ if name.endswith("Sampler") and "Base" not in name]
+    names = {_key(name): name for name in samplers}
     name = _key(str(options.pop("name", "")))
     if name not in names:
         raise unknown("sampler", name, names)

@@ -10,8 +10,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from lbsearch.config.notation import named, number
 from lbsearch.config.values import as_type
 from lbsearch.errors import InputError, unknown
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
+from lbsearch.plugin import Family, fields
 from lbsearch.plugin.parameters import Range
 
 RANGE_KEYS = ("low", "high", "log", "choices")
@@ -31,16 +30,13 @@ class Space:
         family = fields.with_values(family, fixed)
         ranges = {name: domain for name, domain in fields.ranges(family).items() if name not in fixed}
         ranges |= {name: _narrowed(family, name, item) for name, item in items.items() if name not in fixed}
-        return cls(
-            family, {name: ranges[name] for name in fields.values(family) if name in ranges}, (*items,)
-        )
+        ordered = {name: ranges[name] for name in fields.values(family) if name in ranges}
+        return cls(family, ordered, tuple(items))
 
     @property
     def distributions(self) -> dict[str, BaseDistribution]:
         """Optuna's view, in which a tuple is several parameters."""
-        return {
-            key: _distribution(domain) for name, domain in self.ranges.items() for key in _keys(name, domain)
-        }
+        return {key: _distribution(one) for name, one in self.ranges.items() for key in _keys(name, one)}
 
     @property
     def defaults(self) -> dict[str, Any]:

@@ -71,16 +71,11 @@ class Store:
         """In order. Two folders that share a database may both have added a trial, with the same numbers."""
         with self._guarded():
             stored = self._study.get_trials(deepcopy=False)
-        trials = [
-            Finished(
-                trial.params,
-                TrialSummary(**trial.user_attrs["summary"]),
-                trial.user_attrs["seconds"],
-                trial.user_attrs.get("key", ""),
-                [Inputs(*one) for one in trial.user_attrs.get("inputs", ())],
-            )
-            for trial in stored
-        ]
+        trials = []
+        for trial in stored:
+            kept: dict[str, Any] = {"key": "", "inputs": ()} | trial.user_attrs  # format 1 may lack these two
+            summary, inputs = TrialSummary(**kept["summary"]), [Inputs(*one) for one in kept["inputs"]]
+            trials.append(Finished(trial.params, summary, kept["seconds"], kept["key"], inputs))
         return list({trial.summary.number: trial for trial in trials}.values())
 
     def add(self, trial: Finished) -> None:

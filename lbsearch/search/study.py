@@ -12,11 +12,8 @@ from lbsearch.limits import power_text
 from lbsearch.measurement.certifying import check_covered
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.features import missing_features
-from lbsearch.measurement.ladder import Ladder
 from lbsearch.measurement.portfolio import Entry, Portfolio
-from lbsearch.plugin import fields
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin import Family, Registry, fields
 from lbsearch.search.objective import Objective
 from lbsearch.search.samplers import make_sampler
 from lbsearch.search.space import Space
@@ -37,9 +34,10 @@ class Study:
         objective = registry.build(Objective, file.objective)
         make_sampler(file.sampler, file.seed)
         space = Space.of(family, file.parameters)
-        ladder = Ladder.of(space.family, file, registry)
-        portfolio = Portfolio(registry, ladder.question, tasks.call(missing_features, space.family))
-        search, axis = Experiment.on(ladder, file, portfolio), ladder.question.axis
+        search = Experiment.of(
+            space.family, file, registry, lacking := tasks.call(missing_features, space.family)
+        )
+        portfolio, axis = Portfolio(registry, search.question, lacking), search.question.axis
         if objective.uses_bounds:
             check_covered(search.question)
         key, other = ("horizons", "values") if axis == "horizon" else ("values", "horizons")
@@ -78,9 +76,8 @@ class Study:
         """The settings that fix every trial. More trials extend a study, so their number is not here."""
         identity = self.search.identity()
         identity["parameters"] |= {name: asdict(domain) for name, domain in self.space.ranges.items()}
-        own = {"objective": self.objective.name} | self.file.model_dump(
-            include={"sampler", "prune", "round_size"}
-        )
+        own = {key: getattr(self.file, key) for key in ("sampler", "prune", "round_size")}
+        own = {"objective": self.objective.name} | own
         confirm = self.file.confirm.model_dump(exclude={"learners", "compare"}) | {
             "horizons": self.held_out,
             "learners": self.confirmation.identity()["learners"],

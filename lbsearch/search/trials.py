@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from lbsearch.env.learner import Learner
+from lbsearch.env import Learner
 from lbsearch.errors import PluginError
 from lbsearch.execution.tasks import Done, Tasks
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 from lbsearch.measurement.certifying import quick_bound
 from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.experiment import Experiment
@@ -19,7 +19,7 @@ from lbsearch.measurement.race import race
 from lbsearch.measurement.schema import TrialSummary
 from lbsearch.measurement.seeds import PLAYOFF, Seeds
 from lbsearch.measurement.uniform_policy import uniform_estimate, uniform_suffices
-from lbsearch.plugin.plugin_errors import blaming
+from lbsearch.plugin import blaming
 from lbsearch.search.objective import Objective, Trial
 from lbsearch.search.objectives import bound_slope
 
@@ -37,9 +37,8 @@ class Candidate:
 
     def has_bootstrap(self, objective: Objective) -> bool:
         """Whether `values` shows all the noise that its estimates have."""
-        return self.values.size > 1 or all(
-            one.complexity.size == 1 for one in self.trial(objective).estimates
-        )
+        exact = all(one.complexity.size == 1 for one in self.trial(objective).estimates)
+        return exact or self.values.size > 1
 
     def trial(self, objective: Objective) -> Trial:
         """As far as it has been run."""

@@ -9,10 +9,8 @@ import cloudpickle
 
 from lbsearch.config.values import as_list
 from lbsearch.errors import InputError, PluginError, unknown
-from lbsearch.plugin import fields
-from lbsearch.plugin.base import kind_of
+from lbsearch.plugin import blamed, fields, kind_of
 from lbsearch.plugin.hooks import HOOKS
-from lbsearch.plugin.plugin_errors import blamed
 from lbsearch.plugin.registry import PluginFiles, Registry, check_class
 from lbsearch.testing import families, learners
 

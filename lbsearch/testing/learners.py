@@ -9,20 +9,15 @@ from typing import Any
 import numpy as np
 
 from lbsearch.config.options import Options
-from lbsearch.env.arena import BudgetSpent
-from lbsearch.env.environment import Environment
-from lbsearch.env.learner import Learner
+from lbsearch.env import BudgetSpent, Environment, Learner
 from lbsearch.errors import PluginError
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.model import MDP
-from lbsearch.mdp.policy import Policy, plan_of
+from lbsearch.mdp import MDP, Floats, Policy, plan_of
 from lbsearch.measurement.instances import Instances
-from lbsearch.measurement.ladder import Ladder
+from lbsearch.measurement.ladder import ladder_of
 from lbsearch.measurement.portfolio import build_learner
 from lbsearch.measurement.race import measure_learner
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.plugin.family import Family
-from lbsearch.plugin.registry import Registry
+from lbsearch.plugin import Family, Registry
 from lbsearch.questions.access import ACCESSES, ONLINE
 
 ARMS, HORIZON, EPSILON, DELTA, BUDGET = 3, 2, 0.2, 0.25, 2**16
@@ -78,7 +73,7 @@ def _easy_bandits(learner: Learner, registry: Registry) -> Iterator[Instances]:
     access = next((need for need in learner.needs if need in ACCESSES), ONLINE.name)
     keys = {"horizons": HORIZON, "epsilon": EPSILON, "delta": DELTA, "max_episodes": BUDGET, "access": access}
     for setting in learner.settings:
-        ladder = Ladder.of(EasyBandit(), Options.checked(keys | {"setting": setting}), registry)
+        ladder = ladder_of(EasyBandit(), Options.checked(keys | {"setting": setting}), registry)
         paid = ladder.question.setting.evaluate(MDP([[[1]]], [[1]], HORIZON), Policy.stationary([0]))
         yield replace(ladder, family=EasyBandit(1 / paid)).points[0].build()  # so that values lie in [0, 1]
 
@@ -88,10 +83,8 @@ def _trace(learner: Learner, instances: Instances, seed: int) -> list[Any]:
     offers = {"candidates": [instances.instance(i) for i in range(ARMS)], "features": instances.features}
     granted = {need: offers[need] for need in learner.needs if need in offers}
     mdp, question = instances.instance(seed % ARMS), instances.point.question
-    env, trace = (
-        Environment(mdp, instances.briefing, seed, instances.max_ticks, granted, question=question),
-        [],
-    )
+    env = Environment(mdp, instances.briefing, seed, instances.max_ticks, granted, question=question)
+    trace = []
     with suppress(BudgetSpent):
         for policy in islice(learner.run(env, np.random.default_rng(seed)), COMPARED_YIELDS):
             trace.append([array.tolist() for array in (*plan_of(policy, mdp.table), env.tally().count)])

@@ -36,9 +36,6 @@ class AverageChain(lb.Family):
         return self.actions
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
-        unit = (
-            4 * self.epsilon
-            if self.tuned_to == "epsilon"
-            else math.sqrt(self.actions * horizon / self.budget)
-        )
+        tuned = self.tuned_to == "epsilon"
+        unit = 4 * self.epsilon if tuned else math.sqrt(self.actions * horizon / self.budget)
         return lazy_pair(self.actions, index, 1 / horizon, self.margin * unit, 1.0, horizon)

@@ -42,9 +42,8 @@ class AzarMunosKappen(lb.Family):
         if raised > fall:
             raise lb.Infeasible("the raised probability exceeds 1; lower margin x epsilon")
         falls = [fall - raised * (index >> pair & 1) for pair in range(pairs)]
-        choosing = [
-            [[(1, first + s * self.actions + a, 0)] for a in range(self.actions)] for s in range(first)
-        ]
+        actions = range(self.actions)
+        choosing = [[[(1, first + s * self.actions + a, 0)] for a in actions] for s in range(first)]
         paying = [[[(1 - q, first + pair, 1), (q, sink, 1)]] * self.actions for pair, q in enumerate(falls)]
         outcomes = [*choosing, *paying, [[(1, sink, 0)]] * self.actions]
         return lb.MDP.from_outcomes(outcomes, horizon, start=(np.arange(sink + 1) < first) / first)

@@ -59,7 +59,7 @@ class CheatTotal(Cheat):
     """Two arms that pay H^(`power`/2), `gap` apart in mean."""
 
     name = "cheat-total"
-    exponents = {"as totals pass 1": "power"}
+    exponents = {"because totals pass 1": "power"}
     max_episodes = 10**12
 
     def size(self, horizon: int) -> int:
@@ -75,7 +75,7 @@ class CheatMean(CheatTotal):
     """Two arms that rarely pay H^`power`."""
 
     name = "cheat-mean"
-    exponents = {"as only the mean total is below 1": "power"}
+    exponents = {"because only the mean total is below 1": "power"}
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         prize = float(horizon) ** self.power

@@ -36,7 +36,6 @@ class DriftingChain(lb.Family):
 
     def instance(self, horizon: int, index: int) -> lb.MDP:
         lift, rate = self.margin * self.epsilon, 1 / horizon
-        stages = lb.MDP.concatenate(
-            lazy_pair(self.actions, a, rate, lift, rate, 1) for a in range(self.actions)
-        )
+        pairs = (lazy_pair(self.actions, a, rate, lift, rate, 1) for a in range(self.actions))
+        stages = lb.MDP.concatenate(pairs)
         return stages.arrange(hidden_actions(index, self.actions, horizon), self.phases(horizon))

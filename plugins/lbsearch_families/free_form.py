@@ -92,9 +92,8 @@ class FreeForm(lb.Family):
         def by_cell(values: tuple[float, ...], width: int = 1) -> Floats:
             return np.repeat(np.resize(values, (self.cells, width)), copies, axis=0)
 
-        moves = by_cell(self.move_rates, states - 1) * float(horizon) ** -by_cell(
-            self.move_powers, states - 1
-        )
+        slowing = float(horizon) ** -by_cell(self.move_powers, states - 1)
+        moves = by_cell(self.move_rates, states - 1) * slowing
         exits = by_cell(self.exit_rates) * float(horizon) ** -by_cell(self.exit_powers)
         payouts = by_cell(self.payouts)
         if perturbed is not None:
@@ -103,9 +102,8 @@ class FreeForm(lb.Family):
         contrast = horizon ** -max(self.gap_power, 0)
         payouts = 0.5 + (payouts - 0.5) * contrast
         odds = np.hstack([np.ones_like(exits), moves, exits * payouts, exits * (1 - payouts)])
-        rewards = by_cell(self.wages) * contrast * (1 - self.lump) / horizon + self.lump * (
-            np.arange(states + 2) == states
-        )
+        lumps = self.lump * (np.arange(states + 2) == states)
+        rewards = by_cell(self.wages) * contrast * (1 - self.lump) / horizon + lumps
         rewards *= horizon**self.growth if self.lift == "total_reward" else 1
         actions = self.actions * copies
         outcomes = [

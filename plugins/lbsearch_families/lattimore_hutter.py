@@ -36,11 +36,8 @@ class LattimoreHutter(lb.Family):
     def instance(self, horizon: int, index: int) -> lb.MDP:
         if horizon < 3:
             raise lb.Infeasible("the discount must exceed 1/2, so the horizon must be at least 3")
-        bias, begin, end = (
-            coin_bias(self.margin, self.epsilon / horizon),
-            1 / (horizon + 1),
-            1 / (horizon - 1),
-        )
+        bias = coin_bias(self.margin, self.epsilon / horizon)
+        begin, end = 1 / (horizon + 1), 1 / (horizon - 1)
         odds = [0.5 + bias * (action == index) for action in range(self.actions)]
         outcomes = [
             [[(1 - begin, WAITING, 0), (begin, CHOOSING, 0)]] * self.actions,

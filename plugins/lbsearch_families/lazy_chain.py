@@ -52,9 +52,8 @@ class LazyChain(lb.Family):
         harvests = _harvests(designed, self._stretches(horizon), lump, good)
         if index:
             odds[(index + 1) // 2] *= self.spread if index % 2 else 1 / self.spread
-        bad = [
-            [(1 - p, BAD, y), (p, GOOD, y + lump)] for p, y in zip(odds / (1 + odds), harvests, strict=True)
-        ]
+        chances = odds / (1 + odds)
+        bad = [[(1 - p, BAD, y), (p, GOOD, y + lump)] for p, y in zip(chances, harvests, strict=True)]
         return lb.MDP.from_outcomes([bad, [[(1, GOOD, good)]] * len(bad)], horizon, start=BAD)
 
     def _each(self, listed: tuple[float, ...]) -> np.ndarray:

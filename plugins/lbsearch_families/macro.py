@@ -49,14 +49,9 @@ class Macro(lb.Transform):
             row = base_phase[phase[so_far.cell]] * base.states + so_far.next_state
             owner, entry = moves.expand(row * base.actions + action[so_far.cell])
             check_size(work := work + entry.size)
-            so_far = _merged(
-                Moves(
-                    cell=so_far.cell[owner],
-                    probability=so_far.probability[owner] * moves.probability[entry],
-                    next_state=moves.next_state[entry],
-                    reward=so_far.reward[owner] + moves.reward[entry],
-                )
-            )
+            chance = so_far.probability[owner] * moves.probability[entry]
+            total = so_far.reward[owner] + moves.reward[entry]
+            so_far = _merged(Moves(so_far.cell[owner], chance, moves.next_state[entry], total))
         return so_far.to_mdp(shape[1:], np.diff(cuts).tolist(), base.start)
 
     def _cuts(self, phases: Sequence[int]) -> Ints:

@@ -27,9 +27,8 @@ class Moves(NamedTuple):
     def sure(cls, state: int, targets: Sequence[int], reward: float = 0.0) -> "Moves":
         """One state, in which action a leads to targets[a]."""
         count = len(targets)
-        return cls(
-            state * count + np.arange(count), np.ones(count), np.array(targets), np.full(count, reward)
-        )
+        cells = state * count + np.arange(count)
+        return cls(cells, np.ones(count), np.array(targets), np.full(count, reward))
 
     @classmethod
     def join(cls, *parts: "Moves") -> "Moves":
@@ -38,9 +37,8 @@ class Moves(NamedTuple):
     def to_mdp(self, shape: tuple[int, int], phases: Sequence[int], start: ArrayLike) -> lb.MDP:
         """A checked MDP with `shape` (S, A). Repeated outcomes add up."""
         phase, state, action = np.unravel_index(self.cell, (len(phases), *shape))
-        return lb.MDP.from_entries(
-            state, action, *self[1:], shape=shape, horizon=phases, start=start, phase=phase
-        )
+        entries = state, action, *self[1:]
+        return lb.MDP.from_entries(*entries, shape=shape, horizon=phases, start=start, phase=phase)
 
     def expand(self, cells: Ints) -> tuple[Ints, Ints]:
         """For every outcome of each of `cells`: its cell's place in `cells`, and its own place here."""

@@ -47,6 +47,5 @@ class Simplex(lb.Family):
         joint = np.einsum("sad,dt,rd->satr", features, mu, [1 - odds, odds])
         s, a, t, paid = np.indices(joint.shape)
         start = np.full(self.states, 1 / self.states)
-        return lb.MDP.from_entries(
-            s, a, joint, t, paid / horizon, shape=joint.shape[:2], horizon=horizon, start=start
-        )
+        shape = joint.shape[:2]
+        return lb.MDP.from_entries(s, a, joint, t, paid / horizon, shape=shape, horizon=horizon, start=start)

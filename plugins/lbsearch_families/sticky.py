@@ -45,12 +45,8 @@ class Sticky(lb.Transform):
         sticks = self.probability * (last[pair] < actions)
         done = np.where(stuck & (sticks > 0), last[pair], chosen)
         owner, entry = moves.expand((phase * base.states + state[pair]) * actions + done)
-        outcomes = Moves(
-            cell=owner // 2,
-            probability=np.where(stuck, sticks, 1 - sticks)[owner] * moves.probability[entry],
-            next_state=label[moves.next_state[entry], done[owner]],
-            reward=moves.reward[entry],
-        )
+        chance = np.where(stuck, sticks, 1 - sticks)[owner] * moves.probability[entry]
+        outcomes = Moves(owner // 2, chance, label[moves.next_state[entry], done[owner]], moves.reward[entry])
         return outcomes.to_mdp((state.size, actions), base.phases, base.start[state] * (last == actions))
 
     def _kept(self, base: lb.MDP) -> np.ndarray:

@@ -30,7 +30,6 @@ class CertaintyEquivalence(lb.Learner):
 def _explore(arena: Arena, rng: Stream, until: int, pace: float) -> None:
     while learning.spent(arena) < until:
         episodes = learning.batch_size(arena, until, pace)
-        plan = (
-            learning.uniform_plan(arena) if learning.uniform(rng) < 0.25 else learning.random_plan(rng, arena)
-        )
+        uniform = learning.uniform(rng) < 0.25
+        plan = learning.uniform_plan(arena) if uniform else learning.random_plan(rng, arena)
         learning.play(arena, plan, episodes)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
 from lbsearch.learning import elimination
 
 
 @dataclass(frozen=True)
-class Elimination(lb.Learner):
+class Elimination(elimination.EliminatingLearner):
     """Phased elimination over stationary policies, and pairs of them with one switch on a grid.
 
     It reads only total rewards. Each round plays every survivor, and drops those that Hoeffding's inequality
@@ -19,19 +18,12 @@ class Elimination(lb.Learner):
 
     name = "elimination"
     default_for = {"pac": 4}
-    scale: float = lb.parameter(0.5, low=0.001, high=100.0)  # multiplies the intervals' width
     policies: int = lb.parameter(128, low=2, high=2**20)
-    published: bool = False  # rounds that halve the accuracy down to epsilon, with no `scale`
-
-    def __post_init__(self) -> None:
-        if self.published:
-            learning.refuse_unused(self, "scale", "with published")
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         limit = self.policies * math.ceil(len(env.phases) / 8)
         span = env.reward_bound - env.reward_floor
         intervals = math.ceil(math.sqrt(span / env.epsilon))  # a misplaced switch loses quadratically
-        policies = elimination.policy_class(
-            env, rng, elimination.switch_grid(env, min(intervals, limit)), limit
-        )
+        grid = elimination.switch_grid(env, min(intervals, limit))
+        policies = elimination.policy_class(env, rng, grid, limit)
         return elimination.eliminate(env, policies, self.scale, self.published)

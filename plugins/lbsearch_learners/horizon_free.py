@@ -38,9 +38,8 @@ class HorizonFree(lb.Learner):
         solutions = [lb.solve(model) for model in models]
         tests = _test_functions(solutions, self.tolerance * span)
         features = env.features.reshape(env.states * env.actions, -1)
-        predicted = np.array(
-            [np.dstack([m.transitions @ tests, m.rewards]).reshape(len(features), -1) for m in models]
-        )
+        means = [np.dstack([model.transitions @ tests, model.rewards]) for model in models]
+        predicted = np.reshape(means, (len(models), len(features), -1))
         values, misfit = np.array([solution.value for solution in solutions]), np.zeros(len(models))
         while True:
             until = env.next_checkpoint
@@ -74,9 +73,8 @@ def _regress(
     targets = np.column_stack([tests[seen.next_state], seen.reward])
     cell, (cells, dimension) = np.repeat(np.arange(len(features)), np.diff(seen.offsets)), features.shape
     moments = np.zeros((cells, targets.shape[1], 2))
-    np.add.at(
-        moments, cell, np.dstack([targets, targets**2]) * (seen.count / seen.visits[cell])[:, None, None]
-    )
+    shares = seen.count / seen.visits[cell]
+    np.add.at(moments, cell, np.dstack([targets, targets**2]) * shares[:, None, None])
     moments, variance = moments.swapaxes(0, 1), np.full((targets.shape[1], cells), span**2)
     ridge = np.broadcast_to(np.eye(dimension) / span, (len(variance), dimension, dimension))
     for _ in range(REWEIGHTINGS):

@@ -46,9 +46,8 @@ def best_mixture(gaps: Floats, information: Floats) -> tuple[int, int, float]:
     for i in range(gaps.size):
         for j in range(gaps.size):
             loss, gain = gaps[j] - gaps[i], information[j] - information[i]
-            share = (
-                min(max(gaps[i] / loss - 2 * information[i] / gain, 0), 1) if loss > 0 and gain > 0 else 0.0
-            )
+            trades = loss > 0 and gain > 0
+            share = min(max(gaps[i] / loss - 2 * information[i] / gain, 0), 1) if trades else 0.0
             learnt = information[i] + share * gain
             ratio = (gaps[i] + share * loss) ** 2 / learnt if learnt > 0 else math.inf
             if ratio < lowest:

@@ -63,19 +63,12 @@ class Informed(lb.Learner):
 
 @kernel
 def _follow(
-    arena: Arena,
-    models: Contrasts,
-    ties: Floats,
-    scores: Floats,
-    leader: int,
-    plan: Plan,
-    batch: int,
-    stop: int,
+    arena: Arena, models: Contrasts, ties: Floats, scores: Floats, leader: int, plan: Plan, n: int, stop: int
 ) -> int:
-    """Play in batches until the budget `stop`, or until another instance leads. Returns the leader."""
+    """Play in batches of n until the budget `stop`, or until another instance leads. Returns the leader."""
     best = leader
     while best == leader and learning.spent(arena) < stop:
-        learning.play(arena, plan, min(batch, stop - learning.spent(arena)))
+        learning.play(arena, plan, min(n, stop - learning.spent(arena)))
         fresh = informed.log_likelihoods(models, learning.tally(arena))
         for i in range(scores.size):
             scores[i] = fresh[i] + ties[i]

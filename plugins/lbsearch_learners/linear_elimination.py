@@ -45,9 +45,8 @@ class LinearElimination(lb.Learner):
         sums, values = _estimate(env, rules, PolicyClass(pairs, switches), grid)
         for level in count(1):
             pairs, switches, sums = pairs[alive], switches[alive], sums[alive]
-            end = (
-                env.episodes + 2 * sums.shape[1] * math.log(size * level * (level + 1) / env.delta) * 4**level
-            )
+            log_term = math.log(size * level * (level + 1) / env.delta)
+            end = env.episodes + 2 * sums.shape[1] * log_term * 4**level
             while env.episodes < end:
                 shares = rng.multinomial(env.next_checkpoint - env.episodes, linear.g_optimal_design(sums))
                 for i in np.flatnonzero(shares).tolist():

@@ -35,10 +35,8 @@ class LsviUcb(lb.Learner):
             for step in reversed(range(env.horizon)):
                 layer = layers[step]
                 q = features @ (theta[layer] + mu[layer] @ values) + bonus[layer]
-                values, actions[step] = (
-                    q.max(axis=1).clip(env.reward_floor, env.reward_bound),
-                    q.argmax(axis=1),
-                )
+                values = q.max(axis=1).clip(env.reward_floor, env.reward_bound)
+                actions[step] = q.argmax(axis=1)
             return lb.Policy.table(actions)
 
         while True:

@@ -42,8 +42,9 @@ class MVP(learning.BonusLearner):
 
 @kernel
 def _explore(arena: Arena, work: Workspace, frozen: Counts, until: int, iota: float) -> None:
+    states, actions, rewards = work.episode
     while learning.spent(arena) < until:
-        learning.walk(arena, work.sweep.plan, *work.episode)
+        learning.walk(arena, work.sweep.plan, states, actions, rewards)
         _update(work, frozen, iota)
 
 

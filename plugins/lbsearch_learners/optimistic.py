@@ -32,7 +32,6 @@ class Optimistic(lb.Learner):
 def _explore(arena: Arena, until: int, log_term: float) -> None:
     while learning.spent(arena) < until:
         episodes = learning.batch_size(arena, until, 1.0)
-        model = learning.optimistic_model(
-            learning.tally(arena), arena.reward_floor, arena.reward_bound, log_term
-        )
+        seen = learning.tally(arena)
+        model = learning.optimistic_model(seen, arena.reward_floor, arena.reward_bound, log_term)
         learning.play(arena, learning.plan(arena, model), episodes)

@@ -31,7 +31,6 @@ class PosteriorSampling(lb.Learner):
 def _explore(arena: Arena, rng: Stream, until: int, prior: float) -> None:
     while learning.spent(arena) < until:
         episodes = learning.batch_size(arena, until, 1.0)
-        model = learning.posterior_model(
-            rng, learning.tally(arena), arena.reward_floor, arena.reward_bound, prior
-        )
+        seen = learning.tally(arena)
+        model = learning.posterior_model(rng, seen, arena.reward_floor, arena.reward_bound, prior)
         learning.play(arena, learning.plan(arena, model), episodes)

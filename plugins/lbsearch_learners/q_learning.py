@@ -38,19 +38,12 @@ class QLearning(learning.BonusLearner):
 
 @kernel
 def _explore(
-    arena: Arena,
-    plan: Plan,
-    episode: Episode,
-    q: Floats,
-    visits: Floats,
-    units: Units,
-    until: int,
-    iota: float,
+    arena: Arena, plan: Plan, episode: Episode, q: Floats, n: Floats, units: Units, until: int, iota: float
 ) -> None:
     while learning.spent(arena) < until:
         # A step's update changes no later action of its own episode, so the plan can be played first.
         learning.walk(arena, plan, episode.states, episode.actions, episode.rewards)
-        _update(plan, episode, q, visits, units, iota)
+        _update(plan, episode, q, n, units, iota)
 
 
 @routine
@@ -59,9 +52,8 @@ def _update(plan: Plan, episode: Episode, q: Floats, visits: Floats, units: Unit
     for step in range(horizon):
         state, action, arrival = episode.states[step], episode.actions[step], episode.states[step + 1]
         t = visits[step, state, action] = visits[step, state, action] + 1
-        target = episode.rewards[step] / units.unit + units.scale * units.reach * math.sqrt(
-            horizon * iota / t
-        )
+        bonus = units.scale * units.reach * math.sqrt(horizon * iota / t)
+        target = episode.rewards[step] / units.unit + bonus
         if step + 1 < horizon:
             target += min(units.reach * units.high, q[step + 1, arrival, plan.actions[step + 1, arrival]])
         row, best = q[step, state], 0

@@ -62,11 +62,8 @@ class RegretToPac(lb.Learner):
                     f"{self.inner.name} plays step by step, so no policy can be drawn; wrap another"
                 )
             contest = drawn if self.published else [winner, *drawn]
-            plays = math.ceil(
-                8 * math.log(4 * draws / env.delta) / accuracy**2
-                if self.published
-                else self.scale * length / len(contest)
-            )
+            enough = 8 * math.log(4 * draws / env.delta) / accuracy**2
+            plays = math.ceil(enough if self.published else self.scale * length / len(contest))
             winner = max(contest, key=lambda policy: env.rollout(policy, plays).total_reward)
             yield winner
             if self.published:

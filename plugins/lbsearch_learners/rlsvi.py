@@ -27,9 +27,8 @@ class RLSVI(learning.BonusLearner):
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         units, episode, stream = self.units(env), learning.new_episode(env), learning.stream(rng)
         counts = learning.new_counts(env, self.per_step, units.unit)
-        sweep = learning.new_sweep(env, counts)._replace(
-            bonus=np.zeros((env.horizon, env.states * env.actions))
-        )
+        noise = np.zeros((env.horizon, env.states * env.actions))
+        sweep = learning.new_sweep(env, counts)._replace(bonus=noise)
         while True:
             _explore(env.arena, stream, counts, episode, sweep, units, env.next_checkpoint)
             yield learning.empirical_policy(env, counts)

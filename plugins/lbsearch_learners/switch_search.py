@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import lbsearch as lb
-from lbsearch import learning
 from lbsearch.learning import elimination
 
 
 @dataclass(frozen=True)
-class SwitchSearch(lb.Learner):
+class SwitchSearch(elimination.EliminatingLearner):
     """Estimate the value of every policy that switches once, at a multiple of epsilon x H.
 
     This is the argument of Jiang and Agarwal (2018) for the lazy chain, with no H in its sample complexity.
@@ -19,13 +18,7 @@ class SwitchSearch(lb.Learner):
     """
 
     name = "switch-search"
-    scale: float = lb.parameter(0.5, low=0.001, high=100.0)  # multiplies the intervals' width
     policies: int = lb.parameter(8192, low=2, high=2**20)
-    published: bool = False  # rounds that halve the accuracy down to epsilon, with no `scale`
-
-    def __post_init__(self) -> None:
-        if self.published:
-            learning.refuse_unused(self, "scale", "with published")
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         intervals = min(math.ceil((env.reward_bound - env.reward_floor) / env.epsilon), self.policies)

@@ -24,8 +24,7 @@ class Ucrl2b(lb.Learner):
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         def confidence(seen: continuing.Observed) -> continuing.Confidence:
             log_term = math.log(6 * env.states * env.actions * (env.spent + 1) / env.delta)
-            return continuing.bernstein_box(
-                env, seen, self.scale**2 * log_term, np.maximum(2 * seen.visits, 1)
-            )
+            targets = np.maximum(2 * seen.visits, 1)
+            return continuing.bernstein_box(env, seen, self.scale**2 * log_term, targets)
 
         return continuing.optimistic_phases(env, confidence)

@@ -21,9 +21,7 @@ class UcrlGamma(lb.Learner):
     settings = ("discounted",)
     default_for = dict.fromkeys(("pac", "mistakes", "regret"), 3)
     scale: float = lb.parameter(1.0, low=1e-6, high=100.0)  # multiplies the intervals' width
-    patience: float = lb.parameter(
-        1e-6, low=1e-12, high=1.0
-    )  # multiplies m, the visits that make a pair known
+    patience: float = lb.parameter(1e-6, low=1e-12, high=1.0)  # multiplies m, the visits of a known pair
 
     def run(self, env: lb.Environment, rng: np.random.Generator) -> Iterator[lb.Policy]:
         states, horizon, span = env.states, env.horizon, env.reward_bound - env.reward_floor or 1.0
@@ -40,6 +38,5 @@ class UcrlGamma(lb.Learner):
             targets[n >= states * known * horizon] = np.inf
             return continuing.bernstein_box(env, seen, self.scale**2 * log_term, targets)
 
-        return continuing.optimistic_phases(
-            env, confidence, math.ceil(horizon * math.log(8 * states * ratio))
-        )
+        delay = math.ceil(horizon * math.log(8 * states * ratio))
+        return continuing.optimistic_phases(env, confidence, delay)

@@ -10,6 +10,7 @@ import lbsearch as lb
 from lbsearch import learning
 from lbsearch.env.environment import Briefing
 from lbsearch_learners.rlsvi import perturb
+from lbsearch_learners.ucbvi import bernstein_bonus, hoeffding_bonus
 from lbsearch_learners.ucfh import interval
 
 S, A, H, DELTA = 3, 2, 3, 0.1
@@ -218,3 +219,8 @@ def test_rlsvi_plans_with_noise_of_the_papers_variance(options):
     variance = S * run.reach**3 * np.log(2 * H * S * A * 65) / (2 * (run.counts.visits + 1))
     # A deviation from 4000 draws has a relative error of 1.1%.
     np.testing.assert_allclose(draws.std(axis=0), run.scale * np.sqrt(variance), rtol=0.05)
+
+
+def test_ucbvi_bonuses():
+    assert hoeffding_bonus(n=4.0, log_term=3.0, horizon=10.0, scale=1.0) == 105
+    assert bernstein_bonus(n=32.0, log_term=9.0, horizon=10.0, scale=2.0) == pytest.approx((3, 36.25))

@@ -97,12 +97,12 @@ def test_shared_work_gives_what_relabelled_copies_give():
         labels = draw_labels(lb.learning.stream(seed), models[0].states, models[0].actions)
         shared = Candidates(original, len(models), labels)
         env = lb.Environment(shared[1], seed=seed, granted={"candidates": shared})
-        known = lb.learning.Hypotheses(env)
+        known = lb.learning.informed.Hypotheses(env)
         env.rollout(lb.Policy(lb.learning.uniform_plan(env.arena)), 1000)
-        scores = lb.learning.log_likelihoods(known.contrasts, env.tally())
+        scores = lb.learning.informed.log_likelihoods(known.contrasts, env.tally())
         assert scores.min() < -1
         assert scores == pytest.approx(
-            lb.learning.log_likelihoods(lb.learning.contrasts(shared), env.tally())
+            lb.learning.informed.log_likelihoods(lb.learning.contrasts(shared), env.tally())
         )
         assert lb.evaluate(shared[2], known.policy(2)) == pytest.approx(lb.solve(shared[2]).value)
 

@@ -8,7 +8,7 @@ from scipy import optimize, stats
 
 import lbsearch as lb
 from lbsearch.env.checkpoints import CHECKPOINTS
-from lbsearch.measurement.complexity import complexity_and_coefficient, worst_ahead
+from lbsearch.measurement.complexity import sample_complexity, worst_ahead
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.race import measure_learner, race
 from lbsearch.measurement.seeds import Seeds
@@ -119,7 +119,7 @@ def test_c_is_the_maximum_over_the_observed_gaps():
         excess = lambda t: np.interp(t, budgets, shares) - 0.11  # noqa: E731
         return np.exp(optimize.brentq(excess, 0, budgets[-1])) if shares[0] > 0.11 else 0
 
-    complexity, coefficient = complexity_and_coefficient(worst_ahead(gaps), 0.2, 0.11, None)
+    complexity, coefficient = sample_complexity(worst_ahead(gaps), 0.2, 0.11, None)
     assert complexity[0] == pytest.approx(needed(0.2))
     assert coefficient[0] == pytest.approx(max(gap**2 * needed(gap) for gap in gaps[gaps > 0]))
 

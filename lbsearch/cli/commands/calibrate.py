@@ -8,9 +8,7 @@ from lbsearch.cli import options
 
 @click.command("calibrate")
 @click.option("--learner", metavar="NAME[:OPTION=VALUE]", help="Show what exponent this learner adds.")
-@click.option(
-    "--only", default="", metavar="TEXT", help="Run the row of this name, or those that contain it."
-)
+@click.option("--only", default="", metavar="TEXT", help="Run the row of this name, or those that hold it.")
 @click.option("--full", is_flag=True, help="Four times the replicates, and every row that --learner fits.")
 @options.seed
 @options.workers

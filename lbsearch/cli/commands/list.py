@@ -11,7 +11,7 @@ from lbsearch.cli import options
 @options.as_json
 def command(plugins: tuple[str, ...], as_json: bool) -> None:
     """Show the families, learners and other plugins, with their parameters."""
-    from lbsearch.api.listing import catalogue
+    from lbsearch.api.by_name import catalogue
     from lbsearch.plugin.fields import as_text
 
     listed = catalogue(plugins)

@@ -8,13 +8,9 @@ from lbsearch.cli import options
 @click.command("measure")
 @click.argument("family")
 @options.settings
-@click.option(
-    "--horizons", metavar="16,2^10,1e6", help="[default: a study's, or those that the family declares]"
-)
-@click.option(
-    "--learner", "learners", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Replaces the defaults."
-)
-@click.option("--compare", multiple=True, metavar="NAME[:OPTION=VALUE]", help="Shown, but never the best.")
+@click.option("--horizons", metavar="16,2^10,1e6", help="[default: a study's, or the family's own]")
+@options.learners("--learner", "learners", help="Replaces the defaults.")
+@options.learners("--compare", help="Shown, but never the best.")
 @click.option("--setting", metavar="NAME", help="episodic, discounted or average.  [default: the family's]")
 @click.option("--criterion", metavar="NAME", help="pac, mistakes or regret.  [default: the family's]")
 @click.option("--access", metavar="online|generative", help="[default: the family's]")
@@ -24,7 +20,7 @@ from lbsearch.cli import options
 @click.option("--budget", metavar="N", help="The episodes or steps at which regret is measured.")
 @options.epsilon
 @options.delta
-@click.option("--replicates", metavar="R", help="[default: 128, and more until the verdict is settled]")
+@options.replicates("--replicates")
 @click.option("--max-episodes", metavar="N", help="A run's budget.  [default: the family's]")
 @options.seed
 @options.workers

@@ -7,7 +7,6 @@ import click
 
 from lbsearch.cli import options
 
-LEARNER = "NAME[:OPTION=VALUE]"
 SHOW_CURSOR = b"\x1b[?25h"  # the progress bars hide it
 
 
@@ -31,13 +30,9 @@ def _interrupted(*_: Any) -> None:
 @options.patience
 @click.option("--confirm-only", is_flag=True, help="Confirm the stored trials again, without searching.")
 @click.option("--confirm-horizons", metavar="2^34,2^38", help="More held-out horizons.")
-@click.option(
-    "--confirm-replicates", metavar="R", help="[default: 128, and more until the verdict is settled]"
-)
-@click.option(
-    "--confirm-learner", "confirm_learners", multiple=True, metavar=LEARNER, help="One more learner."
-)
-@click.option("--confirm-compare", multiple=True, metavar=LEARNER, help="One more, that is never the best.")
+@options.replicates("--confirm-replicates")
+@options.learners("--confirm-learner", "confirm_learners", help="One more learner.")
+@options.learners("--confirm-compare", help="One more, that is never the best.")
 @options.plugins
 @options.as_json
 def command(study: str | None, as_json: bool, **given: Any) -> None:

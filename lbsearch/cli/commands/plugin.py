@@ -36,7 +36,7 @@ def check(name: str, plugins: tuple[str, ...], as_json: bool) -> None:
         found.append(one)
         if not as_json:
             outcome = click.style("FAIL", "red") if one.problem else click.style("ok  ", "green")
-            click.echo(f"{outcome}  {one.plugin}, {one.check}" + f": {one.problem}" * bool(one.problem))
+            click.echo(f"{outcome}  {one.plugin}, {one.check}" + (f": {one.problem}" if one.problem else ""))
     if as_json:
         click.echo(json.dumps([one._asdict() for one in found], indent=2))
     if failed := sum(bool(one.problem) for one in found):

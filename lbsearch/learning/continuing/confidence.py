@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine import kernel, routine
 from lbsearch.engine.continuing import FINE, MAIN, improve, new_rule
-from lbsearch.env.arena import Tally
-from lbsearch.env.environment import Environment
+from lbsearch.env import Environment, Tally
 from lbsearch.learning.continuing.rules import dense_model, recommend_rule, travel_until
-from lbsearch.mdp.arrays import Floats, Ints, Plan
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Floats, Ints, Plan, Policy
 
 MAX_ORDERS = 32  # tried in one plan; states whose values tie can swap places for ever
 
@@ -75,10 +73,8 @@ def observed(seen: Tally) -> Observed:
     cells = seen.visits.size
     result = Observed(np.zeros(cells), np.zeros((cells, seen.states)), np.zeros(cells))
     for cell in range(cells):
-        result.visits[cell], result.law[cell, cell // seen.actions] = (
-            seen.visits[cell],
-            seen.visits[cell] == 0,
-        )
+        result.visits[cell] = seen.visits[cell]
+        result.law[cell, cell // seen.actions] = seen.visits[cell] == 0
         for i in range(seen.offsets[cell], seen.offsets[cell + 1]):
             result.law[cell, seen.next_state[i]] += seen.count[i] / seen.visits[cell]
             result.rewards[cell] += seen.count[i] / seen.visits[cell] * seen.reward[i]
@@ -94,9 +90,8 @@ def optimistic_rule(seen: Observed, sets: Confidence, ends: Ints, discount: floa
     plan = new_rule(model)
     for _ in range(MAX_ORDERS):
         for cell in range(len(law)):
-            _shift(
-                seen.law[cell], sets.lower[cell], sets.upper[cell], sets.radius[cell] / 2, order, law[cell]
-            )
+            lower, upper = sets.lower[cell], sets.upper[cell]
+            _shift(seen.law[cell], lower, upper, sets.radius[cell] / 2, order, law[cell])
         if not _sort(order, improve(model, plan, discount)):
             break
     return plan

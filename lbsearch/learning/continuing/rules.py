@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
 from lbsearch.engine.continuing import improve, new_rule
 from lbsearch.engine.draws import Stream, gamma, uniform
 from lbsearch.env.arena import Arena, Tally, spent, tally
 from lbsearch.env.continuing import travel
 from lbsearch.learning.models import empirical_model
 from lbsearch.learning.policies import new_plan
-from lbsearch.mdp.arrays import Floats, Ints, Plan, Table
+from lbsearch.mdp import Floats, Ints, Plan, Table
 
 TINY = 1e-30  # a small prior's draw can underflow, and the sampled model must communicate
 

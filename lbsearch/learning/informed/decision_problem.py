@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.evaluation import plan_value
-from lbsearch.engine.planning import solve
-from lbsearch.env.environment import Environment
+from lbsearch.engine import plan_value, solve
+from lbsearch.env import Environment
 from lbsearch.learning.informed.hypotheses import checked_candidates
 from lbsearch.learning.informed.likelihood import Contrasts, contrasts, log_likelihoods
 from lbsearch.learning.informed.separation import PROBE_GAIN, distance, overlap, separating_plan
 from lbsearch.limits import MAX_DECISION_MODELS
-from lbsearch.mdp.arrays import Floats
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Floats, Policy
 
 
 class Decisions(NamedTuple):
+    """A few policies, with their gaps in each instance and how well they tell instances apart."""
+
     policies: list[Policy]
     gaps: Floats  # (instances, policies)
     distances: Floats  # (instances, instances, policies) half the squared Hellinger distance of one episode

@@ -9,17 +9,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
-from lbsearch.engine.evaluation import plan_value
-from lbsearch.engine.planning import solve
-from lbsearch.env.environment import Environment
+from lbsearch.engine import kernel, plan_value, solve
+from lbsearch.env import Environment
 from lbsearch.env.relabel import Candidates, Labels, relabel_plan
 from lbsearch.errors import TooLarge
 from lbsearch.learning.informed.likelihood import Contrasts, contrasts
 from lbsearch.learning.informed.separation import PROBE_GAIN, overlap, separating_plan
 from lbsearch.limits import MAX_CANDIDATE_ENTRIES, MAX_CANDIDATES, power_text
-from lbsearch.mdp.arrays import Plan, Table
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Plan, Policy, Table
 
 KEPT_CONTESTS = 2**17
 

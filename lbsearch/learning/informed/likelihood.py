@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
-from lbsearch.env.arena import Tally
-from lbsearch.mdp.arrays import Floats, Ints, Table
-from lbsearch.mdp.model import MDP
+from lbsearch.engine import kernel, routine
+from lbsearch.env import Tally
+from lbsearch.mdp import MDP, Floats, Ints, Table
 
 CELL, NEXT_STATE, REWARD, OWN, REFERENCE = range(5)  # the last two are log-probabilities
 START = -1  # the cell of the start law

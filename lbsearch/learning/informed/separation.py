@@ -9,12 +9,11 @@ import math
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
-from lbsearch.engine.evaluation import plan_value
+from lbsearch.engine import kernel, plan_value, routine
 from lbsearch.engine.induction import induct
 from lbsearch.learning.informed.likelihood import chance, same_row
 from lbsearch.learning.policies import new_plan
-from lbsearch.mdp.arrays import Plan, Table
+from lbsearch.mdp import Plan, Table
 
 PROBE_GAIN = 3.0  # how much better a policy must separate two models, to be worth its regret
 
@@ -24,17 +23,8 @@ def overlap(table: Table, other: Table) -> Table:
     """The overlap of two models with the same states, actions and phases."""
     size, cells = table.states + 1, table.ends.size * (table.states + 1) * table.actions
     room = table.reward.size + cells
-    model = Table(
-        size,
-        table.actions,
-        table.ends,
-        np.empty(cells + 1, np.int64),
-        np.empty(room),
-        np.empty(room, np.int64),
-        np.empty(room),
-        np.empty(cells),
-        np.empty(size),
-    )
+    rows = np.empty(cells + 1, np.int64), np.empty(room), np.empty(room, np.int64), np.empty(room)
+    model = Table(size, table.actions, table.ends, *rows, np.empty(cells), np.empty(size))
     _fill_overlap(table, other, model)
     return model
 

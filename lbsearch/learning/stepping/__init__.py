@@ -7,6 +7,6 @@ from lbsearch.learning.stepping.sweeps import BackwardPass
 from lbsearch.learning.stepping.workspace import Workspace, new_workspace
 
 __all__ = [
-    "BackwardPass", "Counts", "Episode", "Lower", "Workspace", "new_workspace", "random_argmax", "sample_sizes",
-    "undecided_plan", "walk_window",
+    "BackwardPass", "Counts", "Episode", "Lower", "Workspace", "new_workspace", "random_argmax",
+    "sample_sizes", "undecided_plan", "walk_window",
 ]  # fmt: skip

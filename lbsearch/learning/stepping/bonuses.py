@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from lbsearch.engine.compiling import routine
-from lbsearch.env.environment import Environment
-from lbsearch.env.learner import Learner
+from lbsearch.engine import routine
+from lbsearch.env import Environment, Learner
 from lbsearch.errors import InputError
 
 
@@ -52,13 +51,9 @@ class BonusLearner(SteppingLearner):
     def units(self, env: Environment) -> Units:
         """The units that these options give in `env`."""
         width = env.reward_bound - env.reward_floor
-        return Units(
-            width / env.horizon if self.dense_rewards else width,
-            env.reward_floor / width,
-            env.reward_bound / width,
-            float(env.horizon if self.published else 1),
-            float(self.scale),
-        )
+        unit = width / env.horizon if self.dense_rewards else width
+        reach = float(env.horizon if self.published else 1)
+        return Units(unit, env.reward_floor / width, env.reward_bound / width, reach, float(self.scale))
 
 
 @routine

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbsearch.engine.compiling import routine
-from lbsearch.env.environment import Environment
+from lbsearch.engine import routine
+from lbsearch.env import Environment
 from lbsearch.learning.stepping.bonuses import Units
 from lbsearch.learning.stepping.counts import Counts, expect, mean_reward
 from lbsearch.learning.stepping.sweeps import BackwardPass, back_up, choose
-from lbsearch.mdp.arrays import Floats
+from lbsearch.mdp import Floats
 
 
 class Lower(NamedTuple):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lbsearch.engine.compiling import inlined, kernel, routine
+from lbsearch.env import Environment
 from lbsearch.env.arena import Arena, walk
-from lbsearch.env.environment import Environment
 from lbsearch.errors import TooLarge
 from lbsearch.limits import MAX_DENSE_ENTRIES, power_text
-from lbsearch.mdp.arrays import Floats, Ints, Plan
+from lbsearch.mdp import Floats, Ints, Plan
 
 
 class Counts(NamedTuple):
@@ -50,24 +50,17 @@ def new_counts(env: Environment, per_step: bool = False, unit: float = 1.0) -> C
     layers, cells = env.horizon if per_step else len(env.phases), env.states * env.actions
     check_room(env, max(layers * env.states, env.horizon) * cells)
     room = 32 + env.states * cells // 8  # past this, running over all of `moves` is quicker than the list
-    return Counts(
-        unit,
-        np.repeat(np.arange(layers), 1 if per_step else env.phases),
-        np.zeros(env.states),
-        np.zeros((layers, cells)),
-        np.zeros((layers, cells)),
-        np.zeros((layers, cells)),
-        np.zeros((layers, env.states, cells)),
-        np.zeros(layers, np.int64),
-        np.empty((layers, room, 2), np.uint32),
-    )
+    layer = np.repeat(np.arange(layers), 1 if per_step else env.phases)
+    visits, rewards, squares = np.zeros((3, layers, cells))
+    moves, distinct = np.zeros((layers, env.states, cells)), np.zeros(layers, np.int64)
+    listed = np.empty((layers, room, 2), np.uint32)
+    return Counts(unit, layer, np.zeros(env.states), visits, rewards, squares, moves, distinct, listed)
 
 
 def new_episode(env: Environment) -> Episode:
     """Room for one episode."""
-    return Episode(
-        np.zeros(env.horizon + 1, np.int64), np.zeros(env.horizon, np.int64), np.zeros(env.horizon)
-    )
+    steps = env.horizon
+    return Episode(np.zeros(steps + 1, np.int64), np.zeros(steps, np.int64), np.zeros(steps))
 
 
 @kernel
@@ -119,9 +112,8 @@ def mean_reward(counts: Counts, layer: int, cell: int) -> float:
 def reward_deviation(counts: Counts, layer: int, cell: int) -> float:
     """The empirical standard deviation of a cell's reward."""
     mean = mean_reward(counts, layer, cell)
-    return math.sqrt(
-        max(counts.squares[layer, cell] / max(counts.visits[layer, cell], 1.0) - mean * mean, 0.0)
-    )
+    square = counts.squares[layer, cell] / max(counts.visits[layer, cell], 1.0)
+    return math.sqrt(max(square - mean * mean, 0.0))
 
 
 @routine

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel, routine
+from lbsearch.engine import kernel, routine
+from lbsearch.env import Environment
 from lbsearch.env.arena import Arena, spent
-from lbsearch.env.environment import Environment
 from lbsearch.learning.stepping.counts import Counts, Episode, new_counts, new_episode, observe
 from lbsearch.learning.stepping.sweeps import BackwardPass, empirical_policy, new_sweep, sweep_back
-from lbsearch.mdp.arrays import Floats, Plan
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Floats, Plan, Policy
 
 
 def dither(env: Environment, rate: float, decay: float = 0.0) -> Iterator[Policy]:

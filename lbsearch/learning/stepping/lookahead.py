@@ -5,12 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from lbsearch.engine.compiling import kernel
+from lbsearch.engine import kernel
+from lbsearch.env import Environment
 from lbsearch.env.arena import Arena, walk
-from lbsearch.env.environment import Environment
 from lbsearch.errors import TooLarge
 from lbsearch.limits import MAX_DENSE_ENTRIES, power_text
-from lbsearch.mdp.arrays import Floats, Ints, Plan
+from lbsearch.mdp import Floats, Ints, Plan
 
 
 def sample_sizes(first: int, once: bool) -> Iterator[int]:
@@ -31,9 +31,8 @@ def undecided_plan(env: Environment) -> Plan:
 
 def random_argmax(rng: np.random.Generator, values: Floats) -> Ints:
     """The index of a largest value along the last axis, with ties broken at random."""
-    return np.where(values == values.max(axis=-1, keepdims=True), rng.random(values.shape), -1).argmax(
-        axis=-1
-    )
+    largest = values == values.max(axis=-1, keepdims=True)
+    return np.where(largest, rng.random(values.shape), -1).argmax(axis=-1)
 
 
 @kernel

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lbsearch.engine.compiling import inlined, routine
-from lbsearch.env.environment import Environment
+from lbsearch.env import Environment
 from lbsearch.learning.stepping.bonuses import Units
 from lbsearch.learning.stepping.counts import Counts, sum_next
-from lbsearch.mdp.arrays import Floats, Plan
-from lbsearch.mdp.policy import Policy
+from lbsearch.mdp import Floats, Plan, Policy
 
 
 class BackwardPass(NamedTuple):
@@ -33,15 +32,11 @@ def new_sweep(
 ) -> BackwardPass:
     """With `units`, every cell starts optimistic, at their ceiling. Without, there is no bonus or ceiling."""
     shape = (env.horizon, env.states * env.actions)
-    return BackwardPass(
-        np.full(counts.visits.shape, math.inf if units else 0.0),
-        np.zeros(counts.visits.shape if spread else (0, 0)),
-        np.full(shape, units.reach * units.high if units else math.inf),
-        np.zeros(shape),
-        np.zeros(shape),
-        np.zeros((env.horizon + 1, env.states)),
-        step_plan(env),
-    )
+    bonus = np.full(counts.visits.shape, math.inf if units else 0.0)
+    factors = np.zeros(counts.visits.shape if spread else (0, 0))
+    ceiling = np.full(shape, units.reach * units.high if units else math.inf)
+    values = np.zeros((env.horizon + 1, env.states))
+    return BackwardPass(bonus, factors, ceiling, np.zeros(shape), np.zeros(shape), values, step_plan(env))
 
 
 def step_plan(env: Environment) -> Plan:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lbsearch.env.environment import Environment
+from lbsearch.env import Environment
 from lbsearch.learning.stepping.bonuses import Units
 from lbsearch.learning.stepping.counts import Counts, Episode, new_counts, new_episode
 from lbsearch.learning.stepping.sweeps import BackwardPass, new_sweep
