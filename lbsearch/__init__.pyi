@@ -30,7 +30,7 @@ from .hardness.gaps import gaps as gaps
 from .hardness.gaps import next_value_variance as next_value_variance
 from .hardness.lookahead import Lookahead as Lookahead
 from .hardness.occupancy import occupancy as occupancy
-from .hardness.rivals import contrast as contrast
+from .hardness.rival_instances import contrast as contrast
 from .hardness.switches import switches as switches
 from .limits import MAX_HORIZON as MAX_HORIZON
 from .limits import whole as whole

@@ -1,4 +1,4 @@
-"""Runs every file in studies/ at a tiny size: few trials and replicates, on two rungs of its own ladder."""
+"""Runs every file in studies/ at a tiny size: few trials and replicates, on two points of its own ladder."""
 
 import math
 import tomllib
@@ -19,7 +19,7 @@ BROKEN = {  # the rules that a study breaks on purpose; the others keep them all
     "discounted_mistakes": {"total_reward"},
     **{f"lift_{rule}": {rule} for rule in ("stationary", "fixed_size", "total_reward", "coarse_epsilon")},
 }
-# The limits of one learner's slope between the two rungs. At 32 replicates ln N is known to about 0.3, and
+# The limits of one learner's slope between the two points. At 32 replicates ln N is known to about 0.3, and
 # each limit is 3 such errors or more from the law.
 SLOPES = {
     "one_switch": ("optimistic", -0.3, 0.3),
@@ -54,7 +54,7 @@ def test_a_study_measures_what_it_says(path, tmp_path):
     broken = BROKEN.get(path.stem, set())
     assert broken <= set(result.broken) <= broken | {"coarse_epsilon"}  # short ladders have epsilon < 4/H
     if not broken and (result.setting, result.axis) == ("episodic", "horizon"):
-        # Under the rules the exponent is 0. Two rungs give a slope, though they cannot give `polynomial`.
+        # Under the rules the exponent is 0. Two points give a slope, though they cannot give `polynomial`.
         assert result.slopes.plain.low < 0.1
     if path.stem in SLOPES:
         learner, low, high = SLOPES[path.stem]

@@ -5,15 +5,16 @@ from itertools import chain, islice
 from typing import Any
 
 from lbsearch.config.options import Options
+from lbsearch.config.values import as_type
 from lbsearch.env import Learner
 from lbsearch.errors import InputError, unknown
 from lbsearch.execution.tasks import open_tasks
-from lbsearch.measurement.curve import Curve
+from lbsearch.measurement.axis_points import ladder_of
+from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.features import missing_features
-from lbsearch.measurement.ladder import ladder_of
-from lbsearch.measurement.point_results import PointResult, run_together
+from lbsearch.measurement.feature_checks import missing_features
 from lbsearch.measurement.portfolio import Portfolio, build_learner
+from lbsearch.measurement.running import PointResult, run_together
 from lbsearch.measurement.schema import Interval
 from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.plugin.calibration import Calibration
@@ -48,6 +49,7 @@ def calibrate(
     own = None if learner is None else build_learner(registry, learner)
     if own:
         rows = _fitting(rows, own[1], registry, everything=full or bool(only))
+    known_exponents = [known_exponent(row, registry) for row in rows]
     shared = {repr(row): (row, *(own or build_learner(registry, row.learner))) for row in rows}
     planned, measured = {}, {}
     for key, (row, _, one) in shared.items():
@@ -59,16 +61,18 @@ def calibrate(
         ladders = iter(run_together(list(chain(*planned.values())), tasks, report, "calibrating"))
     for key, experiments in planned.items():
         measured[key] = _exponent(experiments, list(islice(ladders, len(experiments))))
-    return [_line(row, expected(row, registry), shared[repr(row)][1], *measured[repr(row)]) for row in rows]
+    pairs = zip(rows, known_exponents, strict=True)
+    return [_line(row, known, shared[repr(row)][1], *measured[repr(row)]) for row, known in pairs]
 
 
-def expected(row: Calibration, registry: Registry) -> float:
+def known_exponent(row: Calibration, registry: Registry) -> float:
     """A family's known exponent is a number, or names the field that holds it."""
     family = fields.layers(registry.family(row.family, row.parameters))[0]
     if isinstance(row.expected, str) and row.expected not in family.exponents:
         raise unknown(f"case of {family.name}'s exponents:", row.expected, family.exponents)
     known = family.exponents.get(row.expected, row.expected)
-    return (getattr(family, known) if isinstance(known, str) else known) + row.shift
+    known = getattr(family, known, known) if isinstance(known, str) else known
+    return as_type(float, f"the exponent of row {row.name!r}", known) + row.shift
 
 
 def _line(row: Calibration, known: float, learner: str, exponent: Interval, remark: str) -> dict[str, Any]:
@@ -114,7 +118,7 @@ def _experiments(
 
 
 def _exponent(experiments: list[Experiment], ladders: list[list[PointResult]]) -> tuple[Interval, str]:
-    """That of the worst gap at each point, and a remark on it, or on why there is none."""
+    """From the worst epsilon at each point, with a caveat or the reason why there is none."""
     by_point = zip(*ladders, strict=True)
     worst = [max(results, key=lambda result: result.best_estimate.complexity[0]) for results in by_point]
     curve, ends = Curve(experiments[0], worst), [experiments[end].points for end in (0, -1)]

@@ -16,9 +16,9 @@ from lbsearch.config.options import Options, Section, count
 from lbsearch.errors import InputError, NoCertificate, unknown
 from lbsearch.execution.tasks import open_tasks
 from lbsearch.limits import MAX_HORIZON, power_text, whole
+from lbsearch.measurement.axis_points import ladder_of
 from lbsearch.measurement.certifying import certificate
 from lbsearch.measurement.instances import Point
-from lbsearch.measurement.ladder import ladder_of
 from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.questions.access import ACCESSES, GENERATIVE, ONLINE
 from lbsearch.questions.criteria import Criterion, Pac

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from lbsearch.config.options import CHOICES, Options
 from lbsearch.config.study_file import StudyFile, refuse_import
-from lbsearch.constructions.fixed import fixed_family
+from lbsearch.constructions.single_mdp import fixed_family
 from lbsearch.errors import InputError
 from lbsearch.mdp import MDP
 from lbsearch.mdp.reading import GYM, SUFFIXES, read_source

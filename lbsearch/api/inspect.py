@@ -9,7 +9,7 @@ from lbsearch.api.keywords import FamilyLike
 from lbsearch.config.notation import number, split
 from lbsearch.config.options import Options
 from lbsearch.config.values import as_list
-from lbsearch.constructions.fixed import Fixed
+from lbsearch.constructions.single_mdp import Fixed
 from lbsearch.errors import InputError
 from lbsearch.execution.tasks import open_tasks
 from lbsearch.hardness.findings import Inspection
@@ -17,8 +17,8 @@ from lbsearch.hardness.lookahead import checked_tolerance
 from lbsearch.hardness.survey import survey
 from lbsearch.limits import MAX_HORIZON, whole
 from lbsearch.measurement.audit import rules_for
+from lbsearch.measurement.axis_points import ladder_of
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.measurement.ladder import ladder_of
 from lbsearch.plugin import Family, PluginFiles, Registry, fields
 from lbsearch.questions.setting import Setting
 
@@ -52,7 +52,7 @@ def inspect(
     found = fields.with_values(found, parameters or {})
     length = whole("horizon", _own_horizon(found) if horizon is None else number(horizon), high=MAX_HORIZON)
     ladder = ladder_of(found, options.model_copy(update={"horizons": [length]}), registry)
-    others = ladder.with_ladder(h for h in sorted(found.horizons)[:2] if h != length).points
+    others = ladder.with_axis_values(h for h in sorted(found.horizons)[:2] if h != length).points
     rules = rules_for(ladder.question, registry)
     chosen = _steps(steps, length), checked_tolerance(number(tolerance)), others, rules
     with open_tasks(workers, patience) as tasks:

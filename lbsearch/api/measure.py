@@ -18,14 +18,14 @@ from lbsearch.execution.tasks import Progress, Tasks, open_tasks
 from lbsearch.measurement.certifying import bounds_at, is_covered
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.family_notes import family_notes
-from lbsearch.measurement.features import missing_features
+from lbsearch.measurement.feature_checks import missing_features
 from lbsearch.measurement.sequential import settle
 from lbsearch.measurement.verdict import RISING
 from lbsearch.plugin import Family, PluginFiles, Registry, fields
 from lbsearch.questions.criteria import Criterion
 from lbsearch.questions.setting import Setting
 from lbsearch.report.progress import shown
-from lbsearch.results import folder, provenance
+from lbsearch.results import folder, recording
 from lbsearch.results.building import build_result
 from lbsearch.results.result import Result, Sweep
 
@@ -79,20 +79,20 @@ def measure(
         print(result.verdict, result.exponent)
     """
     keys, registry = given(locals(), Options.model_fields), Registry(plugins)
-    call = provenance.Call(family, {"parameters": parameters, **keys, "plugins": plugins})
+    call = recording.Call(family, {"parameters": parameters, **keys, "plugins": plugins})
     resolved, options = resolve_family(family, Options.checked(keys), registry, parameters or ())
     with ExitStack() as stack:
         tasks, results = stack.enter_context(open_tasks(workers, patience)), Sweep()
         members = _members(resolved, parameters or {})
         experiments = [_checked(member, options, registry, tasks) for member in members]
-        experiments[0].refuse_setting(parameters or ())
+        experiments[0].refuse_fixed_axis(parameters or ())
         if out is not None:
             sweep = [other.identity()["parameters"] for other in experiments[1:]]
             identity = experiments[0].identity() | {"sweep": sweep, "plugins": plugin_digests(experiments[0])}
             claim = stack.enter_context(folder.claimed(Path(out), identity, searches=False))
             tasks.cache = TaskCache(claim.path / folder.TASKS)
             if not (claim.path / folder.RESULT).exists():  # an earlier result keeps its own command
-                provenance.record_measurement(claim.path, experiments[0], call)
+                recording.record_measurement(claim.path, experiments[0], call)
         report = stack.enter_context(shown(progress))
         for number, experiment in enumerate(experiments, 1):
             stage = f"measuring {number} of {len(experiments)}" if experiments[1:] else "measuring"
@@ -101,11 +101,11 @@ def measure(
         if out is not None:
             from lbsearch.api.reporting import store  # matplotlib takes a while to import
 
-            claim.make_room(result.to_json())
+            claim.archive_result(result.to_json())
             claim.amend(identity)
             claim.keep_plugins(registry.sources)
-            provenance.record_measurement(claim.path, experiments[0], call)
-            provenance.record_construction(claim.path, experiments[0], tasks)
+            recording.record_measurement(claim.path, experiments[0], call)
+            recording.record_construction(claim.path, experiments[0], tasks)
             store(claim.path, result)
     return result
 
@@ -122,7 +122,7 @@ def _checked(family: Family, options: Options, registry: Registry, tasks: Tasks)
     """On the `horizons` and `held_out` that the family declares, unless others are given."""
     experiment = Experiment.of(family, options, registry, tasks.call(missing_features, family))
     if options.horizons is None and options.axis == "horizon" and family.held_out is not None:
-        experiment = experiment.with_ladder([*experiment.horizons, *experiment.held_out()])
+        experiment = experiment.with_axis_values([*experiment.horizons, *experiment.held_out()])
     tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
     return experiment
 

@@ -23,7 +23,7 @@ from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.questions.criteria import Criterion
 from lbsearch.questions.setting import Setting
 from lbsearch.report.progress import shown
-from lbsearch.results import folder, provenance
+from lbsearch.results import folder, recording
 from lbsearch.results.building import build_result
 from lbsearch.results.result import Result
 from lbsearch.search.confirmation import confirm_winner
@@ -126,7 +126,7 @@ def optimize(
             raise InputError(f"{path} has no finished trial to confirm; check --storage, or search first")
         claim.keep_plugins(registry.sources)
         if not (path / folder.RESULT).exists():  # an earlier result keeps its own command
-            provenance.record_search(path, checked, call)
+            recording.record_search(path, checked, call)
         tasks.cache = TaskCache(path / folder.TASKS)
         if not history:
             last = [checked.informed.learner] if checked.informed else []
@@ -137,8 +137,8 @@ def optimize(
         curve, bounds, notes, summary = confirmed
         notes += [CUT_SHORT] if deadline.reached else []
         result = build_result(curve, bounds, notes, summary, len(checked.search.axis_values))
-        provenance.record_search(path, checked, call, summary.trials)
-        provenance.record_construction(path, curve.experiment, tasks)
+        recording.record_search(path, checked, call, summary.trials)
+        recording.record_construction(path, curve.experiment, tasks)
         running.close()  # which lowers the peak of memory while the report is drawn
         store(path, result)
         claim.amend({"confirm": identity["confirm"]})  # no lesser confirmation may now replace this one
@@ -174,7 +174,7 @@ def default_folder(study: StudySource, family: str) -> Path:
 
 def prepare(
     study: StudySource, keys: Mapping[str, Any], tasks: Tasks
-) -> tuple[Study, Registry, provenance.Call]:
+) -> tuple[Study, Registry, recording.Call]:
     """The checked study. Errors name its file."""
     path = Path(study) if isinstance(study, str | os.PathLike) else None
     plugins = as_list(keys.get("plugins", ()))
@@ -192,5 +192,5 @@ def prepare(
     except InputError as error:
         raise type(error)(f"{study}: {error}" if path else str(error)) from error.__cause__
     if path:
-        return checked, registry, provenance.Call(path, keys, path.read_text("utf-8-sig"))
-    return checked, registry, provenance.Call(None, {**table, **keys, "plugins": plugins})
+        return checked, registry, recording.Call(path, keys, path.read_text("utf-8-sig"))
+    return checked, registry, recording.Call(None, {**table, **keys, "plugins": plugins})

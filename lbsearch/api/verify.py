@@ -68,7 +68,7 @@ def _compared(document: dict[str, Any], plugins: list[str]) -> tuple[str, str, d
     """
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "lbsearch.api.compare_family", *plugins],  # -P: not from here
+            [sys.executable, "-P", "-m", "lbsearch.api.verify_rebuild", *plugins],  # -P: not from here
             input=json.dumps(document, default=str).encode(),
             capture_output=True,
             timeout=REBUILDING_SECONDS,

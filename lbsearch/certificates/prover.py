@@ -118,71 +118,71 @@ class Prover:
                 members.append(j)
         return tuple(sorted(members))
 
-    def _experiments(self) -> Iterator[tuple[Reference, Divergences]]:
+    def _all_divergences(self) -> Iterator[tuple[Reference, Divergences]]:
         for position, reference in enumerate(self.references):
             if position == 0 or self.effort.allows(layers=1 + self.count // 2, times=len(self.costs)):
-                yield from ((reference, self._experiment(reference, cost)) for cost in self.costs)
+                yield from ((reference, self._divergences(reference, cost)) for cost in self.costs)
 
-    def _experiment(self, reference: Reference, cost: str) -> Divergences:
+    def _divergences(self, reference: Reference, cost: str) -> Divergences:
         return Divergences(self.models, self.references[reference], cost, self.unit == "queries")
 
     def _averages(self, groups: list[Group]) -> Iterator[Proof]:
-        for reference, experiment in self._experiments() if groups else ():
+        for reference, divergences in self._all_divergences() if groups else ():
             for group in groups:
-                yield from self._best(reference, experiment, group, [np.ones(self.count)])
+                yield from self._best(reference, divergences, group, [np.ones(self.count)])
 
     def _worst_cases(self, groups: list[Group], best: float) -> list[Proof]:
         found: list[Proof] = []
-        for reference, experiment in self._experiments():
+        for reference, divergences in self._all_divergences():
             if not self.effort.allows(times=self.count + 12):
                 break
-            alone = np.array([experiment.information(spread(self.count, [j])) for j in range(self.count)])
+            alone = np.array([divergences.information(spread(self.count, [j])) for j in range(self.count)])
             for group in groups:
-                found += self._best(reference, experiment, group, guesses(alone, group.members))
+                found += self._best(reference, divergences, group, guesses(alone, group.members))
             if "A" in self.cases and isinstance(reference, int) and self.delta < 0.5:
                 best = max([best, *(proof.bound for proof in found)])
                 others = [j for j in range(self.count) if 0 < alone[j] < math.inf]
-                hopes = self._best(reference, experiment, Group("A", others), guesses(alone, others))
+                hopes = self._best(reference, divergences, Group("A", others), guesses(alone, others))
                 if hopes and 2 * hopes[0].bound > best:  # otherwise the pairs are not worth proving
                     group = Group("A", [j for j in others if self.separator.pair(reference, j)])
-                    found += self._best(reference, experiment, group, guesses(alone, group.members))
+                    found += self._best(reference, divergences, group, guesses(alone, group.members))
         for proof in sorted(found, key=lambda proof: -proof.bound)[:FINALISTS]:
             found += self._refined(proof)
         return found
 
     def _refined(self, proof: Proof) -> list[Proof]:
-        experiment, group = self._experiment(proof.reference, proof.cost), proof.group
-        members = [j for j in group.members if experiment.finite[j]]
+        divergences, group = self._divergences(proof.reference, proof.cost), proof.group
+        members = [j for j in group.members if divergences.finite[j]]
         if not (2 if group.case == "A" else 3) <= len(members) <= MAX_OPTIMISED:
             return []
         caps = [1.0] if group.case == "A" else [cap / len(members) for cap in (1.25, 1.5, 2, 3, 4)]
         try:
-            weights = list(optimised(experiment, members, caps, self.effort))
+            weights = list(optimised(divergences, members, caps, self.effort))
         except TooLarge:
             return []
-        return self._best(proof.reference, experiment, group, weights)
+        return self._best(proof.reference, divergences, group, weights)
 
     def _best(
-        self, reference: Reference, experiment: Divergences, group: Group, choices: Iterable[Floats]
+        self, reference: Reference, divergences: Divergences, group: Group, choices: Iterable[Floats]
     ) -> list[Proof]:
         """The proof with the best of these weights, or none."""
         proofs = []
         for weights in choices:
             heaviest = float(np.sort(weights)[-group.good :].sum() / weights.sum())
-            required = needed(experiment.cost, self.delta if group.case == "A" else heaviest, self.delta)
-            if required and 0 < (information := experiment.information(weights)) < math.inf:
+            required = needed(divergences.cost, self.delta if group.case == "A" else heaviest, self.delta)
+            if required and 0 < (information := divergences.information(weights)) < math.inf:
                 bound = required / information * (self.models.horizon if self.unit == "steps" else 1)
-                proof = Proof(bound, information, reference, experiment.cost, group, weights)
+                proof = Proof(bound, information, reference, divergences.cost, group, weights)
                 proofs.append((proof, required))
         if not proofs:
             return []
         proof, required = max(proofs, key=lambda pair: pair[0].bound)
-        return self._along(proof, experiment, required) if self.trajectory else [proof]
+        return self._along(proof, divergences, required) if self.trajectory else [proof]
 
-    def _along(self, proof: Proof, experiment: Divergences, required: float) -> list[Proof]:
+    def _along(self, proof: Proof, divergences: Divergences, required: float) -> list[Proof]:
         """The first length of one trajectory that is not shown to be too short, to within 0.1%."""
         lengths = np.unique(np.geomspace(1, MAX_HORIZON, 2**15).astype(np.int64)).tolist()
-        information = partial(experiment.along, proof.weights)
+        information = partial(divergences.along, proof.weights)
         if not self.effort.allows(times=30):
             return []
         enough = bisect_left(lengths, required, key=information)

@@ -32,7 +32,7 @@ def guesses(alone: Floats, members: list[int]) -> Iterator[Floats]:
 
 
 def optimised(
-    experiment: Divergences, members: list[int], caps: list[float], effort: Effort
+    divergences: Divergences, members: list[int], caps: list[float], effort: Effort
 ) -> Iterator[Floats]:
     """For each cap, the weights below it that leave the least information, by cutting planes.
 
@@ -41,8 +41,8 @@ def optimised(
     """
     from scipy.optimize import linprog  # slow to import, and most pairs never need it
 
-    count, size = len(experiment.prices), len(members)
-    cuts = [experiment.response(spread(count, members), members)]
+    count, size = len(divergences.prices), len(members)
+    cuts = [divergences.response(spread(count, members), members)]
     if not (scale := cuts[0].mean()):
         return
     for cap in caps:
@@ -59,7 +59,7 @@ def optimised(
             if program.x is None or program.fun is None:
                 break
             weights = spread(count, members, program.x[:-1])
-            cuts.append(experiment.response(weights, members))
+            cuts.append(divergences.response(weights, members))
             if (found := cuts[-1] @ weights[members] / weights.sum()) < least:
                 best, least = weights, found
             if least <= scale * program.fun * (1 + 1e-5):

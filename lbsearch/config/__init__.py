@@ -1,1 +1,1 @@
-"""What users type: notation, options and the study file. Each is parsed here, once."""
+"""What users write: options, study files, and the notation of values."""

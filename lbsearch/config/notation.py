@@ -1,4 +1,4 @@
-"""Numbers and learners as people type them."""
+"""Numbers, durations, lists and formulas as people type them."""
 
 import math
 import re

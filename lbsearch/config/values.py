@@ -28,6 +28,8 @@ def as_list(given: Any) -> list[Any]:
 
 def as_type(annotation: Any, name: str, value: Any) -> Any:
     """1e6 is a whole number, and a list is a tuple. Only plain types are checked; a plugin checks others."""
+    if annotation in (int, "int"):
+        return whole(name, value, -MAX_STEPS)
     try:
         return _adapter(annotation).validate_python(value := scalar(value))
     except ValidationError as error:

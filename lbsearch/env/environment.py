@@ -20,9 +20,9 @@ from lbsearch.engine.simulation import Batch, Outcomes, bin_ends, draw_batch, ep
 from lbsearch.env import arena as compiled
 from lbsearch.env.arena import Arena, Hidden, Tally
 from lbsearch.env.checkpoints import next_checkpoint
-from lbsearch.env.continuing import travel
-from lbsearch.env.generative import query
-from lbsearch.errors import InputError, TooLarge
+from lbsearch.env.query_kernel import query
+from lbsearch.env.travel_kernel import travel
+from lbsearch.errors import InputError, TooLarge, unknown
 from lbsearch.limits import MAX_DENSE_ENTRIES, MAX_STEPS, power_text, whole
 from lbsearch.mdp import MDP, Floats, Ints, Policy, outcome_cells, plan_of
 from lbsearch.plugin import Registry
@@ -246,6 +246,8 @@ class NotGranted(InputError, AttributeError):
 
 @cache
 def _question(**choices: Any) -> Question:
+    if others := sorted(choices.keys() - EPISODIC_PAC.names.keys()):
+        raise unknown("choice", others[0], EPISODIC_PAC.names)
     return Question.of(Options.checked(choices).given(), {}, Registry())
 
 

@@ -18,9 +18,9 @@ from lbsearch.engine.compiling import renew_kernels
 from lbsearch.env import Learner
 from lbsearch.errors import PluginError
 from lbsearch.execution import cluster, fingerprint
-from lbsearch.execution.inputs import Inputs, Subject, agree, traced
 from lbsearch.execution.pickling import Amendments, imported_globals, packed
 from lbsearch.execution.precompile import precompile
+from lbsearch.execution.read_tracking import Inputs, agree, traced
 from lbsearch.execution.task_cache import TaskCache
 from lbsearch.execution.worker_pool import Job, WorkerPool
 from lbsearch.limits import whole
@@ -69,7 +69,7 @@ class Tasks:
         self._amendments, self._compared = Amendments({}, frozenset()), set[str]()
         self._answers = lru_cache(REMEMBERED_POINTS)(lambda _: dict[str, str]())
 
-    def add(self, tag: Any, task: Callable[..., Any], point: Subject, *args: Any) -> None:
+    def add(self, tag: Any, task: Callable[..., Any], point: Any, *args: Any) -> None:
         """Run task(point.build(), *args), unless the cache has it and its inputs still hold."""
         kind = GenericAlias(tuple, (task.__annotations__["return"], float, Inputs))  # as `Done` is stored
         key = self.key(task, point, *args) if self.cache else None
@@ -148,7 +148,7 @@ class Tasks:
 
 
 def _perform(
-    task: Callable[..., Any], point: Subject, args: tuple, watched: list[type], stored: Inputs | None
+    task: Callable[..., Any], point: Any, args: tuple, watched: list[type], stored: Inputs | None
 ) -> tuple[Done | None, dict[str, str]]:
     """The finished task, or None if the stored one stands, and the family's answers."""
     if stored and stored.hold(point):

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lbsearch.hardness.rivals import Place
+from lbsearch.hardness.rival_instances import Place
 from lbsearch.hardness.switches import Switch
 
 
@@ -82,7 +82,7 @@ class Inspection(Finding):
     rivals: list[Rival] | None = Field(default=None, repr=False)  # the hardest to rule out comes first
     notes: list[str] = Field(default=[], repr=False)
     reasons: dict[str, str] = Field(repr=False)
-    definition: Any = Field(repr=False, exclude=True)  # the `Setting`, which words the measures
+    definition: Any = Field(default=None, repr=False, exclude=True)  # the `Setting`, which words the measures
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)

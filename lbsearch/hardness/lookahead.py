@@ -14,9 +14,9 @@ import numpy as np
 
 from lbsearch.engine.extremes import largest_total
 from lbsearch.errors import InputError, TooLarge, Undefined
-from lbsearch.hardness.binomial import binomial_samples, sole_prize
+from lbsearch.hardness.bridge_binomial import binomial_samples, sole_prize
 from lbsearch.hardness.gaps import TIE
-from lbsearch.hardness.stepwise import BEST, UNIFORM, WORST, backup, backups_allowed, q_table, reached
+from lbsearch.hardness.q_tables import BEST, UNIFORM, WORST, backup, backups_allowed, q_table, reached
 from lbsearch.limits import MAX_LOOKAHEAD_WORK, power_text, whole
 from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Flags, Floats

@@ -14,7 +14,7 @@ from lbsearch.hardness.findings import AtStep, Cell, Inspection, Rival
 from lbsearch.hardness.gaps import gaps, next_value_variance
 from lbsearch.hardness.lookahead import Lookahead
 from lbsearch.hardness.occupancy import occupancy, pass_work, state_laws
-from lbsearch.hardness.rivals import contrast, uniform_policy
+from lbsearch.hardness.rival_instances import contrast, uniform_policy
 from lbsearch.hardness.switches import switches
 from lbsearch.limits import MAX_PASS_WORK, MAX_RIVALS
 from lbsearch.mdp import MDP

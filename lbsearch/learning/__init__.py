@@ -8,8 +8,8 @@ from lbsearch.engine.compiling import kernel, routine, vector_routine
 from lbsearch.engine.draws import Stream, categorical, gamma, integer, normal, stream, uniform
 from lbsearch.engine.evaluation import plan_value, plan_values
 from lbsearch.env.arena import Arena, Tally, begin_episode, play, spent, take_step, tally, walk
-from lbsearch.env.continuing import travel
-from lbsearch.env.generative import query
+from lbsearch.env.travel_kernel import travel
+from lbsearch.env.query_kernel import query
 from lbsearch.env.learner import refuse_unused
 from lbsearch.learning.continuing.rules import best_rule, recommend_rule, travel_until
 from lbsearch.learning.models import empirical_model, optimistic_model, posterior_model

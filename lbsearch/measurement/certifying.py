@@ -8,11 +8,14 @@ from lbsearch.certificates.certificate import Certificate, Request, prove
 from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.certificates.statement import divided_down
 from lbsearch.errors import InputError, NoCertificate
+from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.limits import evenly
+from lbsearch.mdp import MDP, Policy
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.plugin import fields
+from lbsearch.plugin import Registry, fields
 from lbsearch.questions.question import Question
+from lbsearch.questions.setting import Setting
 
 INSTANCES = 512  # of a larger family, an evenly spread sample is certified
 OUTCOMES = 2**22  # in all the instances of that sample
@@ -44,7 +47,7 @@ def certificate(instances: Instances, most: int | None = None, **choices: Any) -
     chosen = {index: instances.instance(index) for index in sorted(indices)}
     labels = {"family": fields.full_name(family), "parameters": fields.recorded(fields.values(family))}
     found = prove(chosen, instances.size, request, instances.reference, **labels)
-    notes = []
+    notes = [] if is_built_in(question.setting) else [_same_values(instances, first)]
     if most and len(indices) < min(most, instances.size):
         notes.append(f"Only {len(indices)} instances were used, since more would pass {OUTCOMES:,} outcomes.")
     if request.average and found.scope != "average":
@@ -56,6 +59,17 @@ def certificate(instances: Instances, most: int | None = None, **choices: Any) -
             cause = "none of 1 or more was found"
         notes.append(f"This is not the bound on average that was asked for: {cause}.")
     return replace(found, notes=tuple(notes))
+
+
+def _same_values(instances: Instances, mdp: MDP) -> str:
+    """Try a plugin setting's `certified_as` on one instance, and say that the bound rests on it."""
+    own, slack = instances.setting, instances.point.epsilon / 100
+    other = Registry().build(Setting, own.certified_as)
+    policies = other.solve(mdp, slack).policy, Policy.stationary(mdp.available[0].argmax(axis=1))
+    claim = f"the {own.name} setting declares the values of the {other.name} one"
+    if any(not abs(own.evaluate(mdp, one) - other.evaluate(mdp, one)) <= slack for one in policies):
+        raise InputError(f"{claim} by `certified_as`, but they differ on instance 0")
+    return f"This is proved in the {other.name} setting. It carries over only because {claim}."
 
 
 class Bound(NamedTuple):

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from lbsearch.config.options import Options, as_horizons
 from lbsearch.env import Learner
 from lbsearch.errors import InputError, TooLarge
+from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.limits import MAX_HORIZON, MAX_REPLICATES, MAX_STEPS, power_text
 from lbsearch.measurement.audit import rules_for
+from lbsearch.measurement.axis_points import Ladder, ladder_of
 from lbsearch.measurement.growth import yardstick
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.measurement.ladder import Ladder, ladder_of
 from lbsearch.measurement.portfolio import Entry, Portfolio
 from lbsearch.measurement.replicate import tick_limit
 from lbsearch.measurement.seeds import MEASURING, PICKING, Seeds
@@ -70,8 +71,9 @@ class Experiment(Ladder):
         return sorted(h for h in {min(round(top * ratio**power), reach) for power in (1, 2)} if h > top)
 
     def yardstick(self, states: int, actions: int) -> float:
-        """Y, or 0 where there is none to pass."""
-        return yardstick(states, actions, self.delta) if self.question.has_coefficient else 0.0
+        """Y, or 0 where there is none to pass. A plugin's setting has units of its own."""
+        applies = self.question.has_coefficient and is_built_in(self.question.setting)
+        return yardstick(states, actions, self.delta) if applies else 0.0
 
     @property
     def contenders(self) -> dict[str, Learner]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lbsearch.errors import InputError, PluginError
 from lbsearch.execution.fingerprint import is_built_in
-from lbsearch.measurement.features import lost_features
+from lbsearch.measurement.feature_checks import lost_features
 from lbsearch.measurement.instances import PROBES, Instances, Point
 from lbsearch.plugin import fields
 

@@ -18,7 +18,7 @@ GRID_ERROR = 0.04
 
 
 class Growth:
-    """Each statistic is an array like a estimate's: the estimate first, and then any bootstrap values.
+    """Each statistic is an array like an estimate's: the estimate first, and then any bootstrap values.
 
     `risk` is the chance that one interval may miss. It is below RISK where the data are looked at repeatedly.
     """
@@ -37,7 +37,7 @@ class Growth:
 
     @cached_property
     def logs(self) -> Floats:
-        """(rungs, columns): ln N."""
+        """(points, columns): ln N."""
         return self._logs([estimate.complexity for estimate in self.estimates])
 
     @cached_property
@@ -97,9 +97,9 @@ class Growth:
         return logs
 
 
-def halves(rungs: int) -> tuple[slice, slice]:
-    half = max((rungs + 1) // 2, 2)  # an odd ladder's halves share its middle
-    return slice(half), slice(max(rungs - half, 0), None)
+def halves(points: int) -> tuple[slice, slice]:
+    half = max((points + 1) // 2, 2)  # an odd ladder's halves share its middle
+    return slice(half), slice(max(points - half, 0), None)
 
 
 def fit(x: Floats, rows: Floats) -> Floats:

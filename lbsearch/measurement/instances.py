@@ -17,11 +17,11 @@ from lbsearch.env import Briefing
 from lbsearch.errors import Infeasible, InputError, PluginError
 from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.heartbeat import HEARTBEAT
-from lbsearch.execution.inputs import agree
+from lbsearch.execution.read_tracking import agree
 from lbsearch.limits import MAX_CANDIDATES, MAX_STEPS, evenly, whole
 from lbsearch.mdp import MDP, Policy
 from lbsearch.mdp.arrays import Floats, numbers
-from lbsearch.measurement.features import has_features
+from lbsearch.measurement.feature_checks import has_features
 from lbsearch.measurement.seeds import Seeds
 from lbsearch.plugin import Family, blamed, blaming, culprit, fields
 from lbsearch.questions.question import EPISODIC_PAC, Question
@@ -75,10 +75,11 @@ class Instances:
     def __init__(self, point: Point):
         self.point, self.horizon = point, point.horizon
         self.max_ticks, self.setting = point.max_ticks, point.question.setting
-        self.answers: dict[str, str] = {}  # a digest of all that the family has said, by question
+        self.answers: dict[str, str] = {}  # a digest of all that the family has said, by call
         self.drawn = cache(self._draw)
         with blaming(point.family, self.horizon):
             self.family = fields.filled(point.family, epsilon=point.epsilon, budget=self.max_ticks)
+            self._suspect = self.family if is_built_in(self.setting) else self.setting  # if solving fails
             self.size = self._ask("size", _checked_size)
             self.phases = self._ask("phases", lambda ns: tuple(whole("a phase's length", n) for n in ns))
             if sum(self.phases) != self.horizon:
@@ -147,9 +148,8 @@ class Instances:
     def solve(self, mdp: MDP, tolerance: float | None = None) -> Solution:
         """By default to a thousandth of epsilon or better."""
         epsilon = self.point.epsilon if self.point.budget is None else self.briefing.epsilon
-        with blaming(self.family if is_built_in(self.setting) else self.setting, self.horizon):
-            with HEARTBEAT.inside(self.setting, self.horizon):
-                solution = self.setting.solve(mdp, tolerance or epsilon / 1000)
+        with blaming(self._suspect, self.horizon), HEARTBEAT.inside(self.setting, self.horizon):
+            solution = self.setting.solve(mdp, tolerance or epsilon / 1000)
             if not (isinstance(solution, Solution) and math.isfinite(solution.value)):
                 raise PluginError(f"`solve` gave {solution!r}, but must give an lb.Solution of finite value")
         return solution
@@ -164,7 +164,9 @@ class Instances:
         best = self.best_value(index)
         try:
             value = self.setting.evaluate(mdp, policy)
-            if not value <= best + self.point.epsilon / 2 + 1e-6 * abs(best):  # it would pass as optimal
+            if value is None or not value <= best + self.point.epsilon / 2 + 1e-6 * abs(
+                best
+            ):  # it would pass as optimal
                 raise PluginError(f"`evaluate` gave {value}, where `solve` gave {best} as the best")
         except InputError:  # the policy does not fit
             raise
@@ -193,10 +195,10 @@ class Instances:
         again.ask_again(reversed(self.answers))
         agree(self.point, dict(self.answers), again.answers)
 
-    def ask_again(self, questions: Iterable[str]) -> None:
+    def ask_again(self, calls: Iterable[str]) -> None:
         """Put to the family what was put to it elsewhere, so that the two `answers` can be compared."""
-        for question in questions:
-            method, *index = question.split()
+        for call in calls:
+            method, *index = call.split()
             with suppress(InputError, ValueError):
                 if method == "instance" and int(index[0], 16) < self.size:
                     self.instance(int(index[0], 16))
@@ -205,25 +207,27 @@ class Instances:
 
     def _ask(self, method: str, checked: Callable[[Any], Any], *index: int) -> Any:
         """The only way in which the family is called, so that it is watched and its answer is recorded."""
-        question = " ".join([method, *(f"{i:x}" for i in index)])
+        call = " ".join([method, *(f"{i:x}" for i in index)])
         try:
             with HEARTBEAT.inside(self.family, self.horizon):
                 answer = checked(getattr(self.family, method)(self.horizon, *index))
         except Infeasible as error:
-            self.answers[question] = _digest(error.reason)
+            self.answers[call] = _digest(error.reason)
             if not any(index):
                 raise
             raise Infeasible(*(f"instance {index[0]}: {why}" for why in (error, error.reason))) from None
-        self.answers[question] = _digest(answer)
+        self.answers[call] = _digest(answer)
         return answer
 
     def _meaningful(self, index: int) -> MDP:
         mdp = self.instance(index)
-        with blaming(self.family, self.horizon):
-            try:
-                self.setting.check(mdp)
-            except InputError as error:
-                raise InputError(f"in instance {index} {error}") from None
+        try:
+            self.setting.check(mdp)
+        except InputError as error:
+            refusal = InputError(f"in instance {index} {error}")
+            raise blamed(refusal, culprit(self.family, self.horizon)) from None
+        except Exception as error:
+            raise blamed(error, culprit(self._suspect, self.horizon)) from error
         return mdp
 
     def _build(self, index: int) -> MDP:

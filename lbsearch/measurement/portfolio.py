@@ -95,7 +95,7 @@ def table_of(registry: Registry, name: str, recorded: Mapping[str, Any]) -> dict
 
 
 def build_learner(registry: Registry, item: Any) -> tuple[str, Learner]:
-    """With its label."""
+    """A label and a learner, from a name, a table, a class or an object."""
     if isinstance(item, str):
         name, *assignments = notation.split(item, ":,") or [""]
         given = [(key, notation.value(text)) for key, text in map(notation.assignment, assignments)]

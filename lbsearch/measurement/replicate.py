@@ -11,8 +11,8 @@ import numpy as np
 from lbsearch.engine import rule_of
 from lbsearch.env import CHECKPOINTS, Environment, Learner
 from lbsearch.env.arena import BudgetSpent, play
-from lbsearch.env.continuing import travel
 from lbsearch.env.relabel import Candidates, draw_labels, relabel, relabel_features
+from lbsearch.env.travel_kernel import travel
 from lbsearch.errors import InputError, PluginError
 from lbsearch.execution.heartbeat import HEARTBEAT
 from lbsearch.limits import MAX_RUN_WORK, MAX_STEPS
@@ -22,7 +22,7 @@ from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.loss_meter import LossMeter
 from lbsearch.measurement.seeds import Seeds
 from lbsearch.plugin import blamed, culprit
-from lbsearch.questions.criteria import GRACE
+from lbsearch.questions.criteria import EPSILON_SLACK
 
 MAX_IDLE_YIELDS = 10_000
 
@@ -148,7 +148,10 @@ class Replicate:
         if plan.weights.size:  # `Policy(plan)` checks nothing, and a value of NaN or above v* would pass
             laws("the law of the action", plan.weights.swapaxes(0, 1))
         gap = self._instances.gap(self.index, self._mdp, policy)
-        self._graded, self._latest_gap = content, gap if gap > self._instances.point.epsilon * GRACE else 0.0
+        self._graded, self._latest_gap = (
+            content,
+            gap if gap > self._instances.point.epsilon * EPSILON_SLACK else 0.0,
+        )
 
 
 def _own_copy(learner: Learner) -> Learner:

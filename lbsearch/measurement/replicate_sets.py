@@ -28,7 +28,10 @@ from lbsearch.measurement.seeds import Seeds
 from lbsearch.plugin import culprit
 
 RUN_ON = 4  # runs go on to this many times N; stopping at the crossing would bias ln N by -0.3
-STILL = (2, 3)  # mistakes have died down if RUN_ON times the budget multiplies their median and M by no more
+MAX_GROWTH = (
+    2,
+    3,
+)  # mistakes have died down if RUN_ON times the budget multiplies their median and M by no more
 WARM_UP = 4  # and the budget is this many episodes, or this many times H steps
 OVERHEAD = 300  # what a batch costs on the smallest model, in outcomes
 
@@ -176,7 +179,7 @@ class CountedLoss(Replicates):
         super().advance()
         if self.settled:
             warm_up = WARM_UP * self._instances.point.question.ticks_per_episode(self._instances.horizon)
-            growing = (self._counts(self._far) > STILL * self._counts(self.checkpoint)).any()
+            growing = (self._counts(self._far) > MAX_GROWTH * self._counts(self.checkpoint)).any()
             if growing or CHECKPOINTS[self.checkpoint] < warm_up or self._far > self._last:
                 self.checkpoint += 1
                 self.settled, self.exhausted = False, self._far > self._last

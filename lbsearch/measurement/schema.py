@@ -43,7 +43,7 @@ class Slopes(Record):
 class Complexity(Record):
     """The measured quantity with its interval, and C. If censored, both are lower limits.
 
-    Where the result has no yardstick, `coefficient` repeats the quantity.
+    Where there is no C, `coefficient` repeats the quantity.
     """
 
     complexity: float

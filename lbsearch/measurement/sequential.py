@@ -11,12 +11,12 @@ from dataclasses import replace
 from lbsearch.errors import InputError, PluginError
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.limits import MAX_REPLICATES, MAX_STEPS, amount, power_text
-from lbsearch.measurement.curve import Curve
+from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.estimate import plainly_above
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.growth import RISK, halves, slope_of
-from lbsearch.measurement.point_results import PointResult, fill
 from lbsearch.measurement.replicate_sets import RUN_ON
+from lbsearch.measurement.running import PointResult, fill
 from lbsearch.measurement.seeds import MEASURING
 
 MORE = 4  # times the replicates, at each further look
@@ -57,13 +57,13 @@ def settle(
 
 
 def _lengthened(curve: Curve, effort: float, tasks: Tasks, progress: Progress, stage: str) -> Curve:
-    """With two more results, if the family and the learners can go there."""
+    """With two longer horizons, if the family and the learners can go there."""
     if not (horizons := _longer_horizons(curve, effort)):
         return curve
-    longer = curve.experiment.with_ladder([*curve.experiment.horizons, *horizons])
+    longer = curve.experiment.with_axis_values([*curve.experiment.horizons, *horizons])
     results = [PointResult(point) for point in longer.points[-len(horizons) :]]
     try:
-        tasks.call(Experiment.check_family, longer.with_ladder(horizons), longer.measuring_seeds)
+        tasks.call(Experiment.check_family, longer.with_axis_values(horizons), longer.measuring_seeds)
         fill([(longer, result) for result in reversed(results)], tasks, progress, stage)
     except (InputError, PluginError):
         tasks.discard()
@@ -79,7 +79,7 @@ def _lengthened(curve: Curve, effort: float, tasks: Tasks, progress: Progress, s
             place, limit = power_text(result.point.horizon), amount(found.complexity[0])
             cause = f"every learner is censored there, the best at {limit}"
             notes.append(f"H = {place} was tried and left out, since {cause}.")
-    longer = longer.with_ladder(result.point.horizon for result in kept)
+    longer = longer.with_axis_values(result.point.horizon for result in kept)
     return replace(curve, experiment=longer, results=kept, looks=curve.looks + 1, notes=notes)
 
 

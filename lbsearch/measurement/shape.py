@@ -1,4 +1,4 @@
-"""What a ladder surely shows of the shape of N. No rung here is censored, and there are two or more."""
+"""What a ladder surely shows of the shape of N. No point here is censored, and there are two or more."""
 
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -12,11 +12,11 @@ from lbsearch.measurement.growth import ALL, Growth, fit, spread
 FLAT_POWER = 0.5  # N is flat if it changes less than this power of ln H
 NO_GROWTH = 0.1  # a log-log slope
 GENTLE, STEEP = 0.25, 0.5  # log-log slopes. Below one, growth may pass for a log; above the other, never.
-MISFIT = 0.1  # of ln N, by which a power of ln H may miss a rung
+MISFIT = 0.1  # of ln N, by which a power of ln H may miss a point
 
 
 class Change(NamedTuple):
-    """Between two rungs."""
+    """Between two points."""
 
     start: int
     end: int
@@ -31,7 +31,7 @@ class Shape:
 
     @cached_property
     def rise(self) -> Change:
-        """The surest rise between any two rungs."""
+        """The surest rise between any two points."""
         return self.largest(1)
 
     @cached_property
@@ -51,7 +51,7 @@ class Shape:
 
     @cached_property
     def trend(self) -> tuple[bool, int] | None:
-        """Whether N still rises at the top or has stopped, and from which rung. The shortest stretch that
+        """Whether N still rises at the top or has stopped, and from which point. The shortest stretch that
         surely shows either one decides."""
         growth, starts = self.growth, range(self.top - 1, min(self.growth.upper.start, 1) - 1, -1)
         for start in starts:
@@ -68,7 +68,7 @@ class Shape:
 
     @cached_property
     def thirds(self) -> list[slice]:
-        """Three stretches that share their ends, if there are four rungs or more."""
+        """Three stretches that share their ends, if there are four points or more."""
         cuts = [round(self.top * part / 3) for part in range(4)]
         return [slice(start, end + 1) for start, end in pairwise(cuts)] if self.top >= 3 else []
 
@@ -154,7 +154,7 @@ class Shape:
         """The upper half's slope, less what the stretch before it predicts: with `share` 1 if N is a power
         of H, with 0 if it is a power of ln H, and in between in proportion.
 
-        A long ladder's first rung is left out, since constant terms weigh most there.
+        A long ladder's first point is left out, since constant terms weigh most there.
         """
         growth = self.growth
         earlier = slice(int(self.top >= 5), growth.upper.start + 1)
@@ -165,7 +165,7 @@ class Shape:
         return self.growth.log_power(slice(start, None))
 
     def largest(self, sign: int, until: int | None = None) -> Change:
-        """The surest rise or fall that ends by the rung `until`."""
+        """The surest rise or fall that ends by the point `until`."""
         growth, pairs = self.growth, list(combinations(range(self.top + 1), 2))
         logs, last = growth.logs, until or self.top
         moves = {(start, end): sign * (logs[end] - logs[start]) for start, end in pairs if end <= last}

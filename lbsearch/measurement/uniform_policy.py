@@ -3,11 +3,11 @@
 import numpy as np
 
 from lbsearch.engine.policy_log import pack, read_log
-from lbsearch.mdp import Policy
+from lbsearch.mdp import Floats, Policy
 from lbsearch.measurement.estimate import NO_REGRET, Estimate
 from lbsearch.measurement.instances import Instances, Point
+from lbsearch.measurement.loss_meter import losses
 from lbsearch.measurement.seeds import Seeds
-from lbsearch.questions.criteria import GRACE
 
 UNIFORM = "uniform policy"  # its label among the learners
 
@@ -20,9 +20,9 @@ def uniform_suffices(instances: Instances, seeds: Seeds) -> bool:
     point, regret = instances.point, instances.point.question.criterion.at_budget
     indices = range(instances.size) if instances.size <= seeds.replicates else seeds.indices(instances.size)
     allowed = 0 if regret else point.allowed_failures(len(indices))
-    enough = NO_REGRET * point.epsilon / instances.max_ticks if regret else point.epsilon * GRACE
+    enough = NO_REGRET * point.epsilon / instances.max_ticks if regret else 0
     for index in indices:
-        allowed -= _gap(instances, index) > enough
+        allowed -= losses(point, _gaps(instances, index)).max() > enough
         if allowed < 0:
             return False
     return True
@@ -37,17 +37,14 @@ def uniform_estimate(point: Point) -> Estimate:
     return Estimate(np.array([least]), np.array([least * scale]), None, least=least)
 
 
-def _gap(instances: Instances, index: int) -> float:
+def _gaps(instances: Instances, index: int) -> Floats:
     """A trajectory without end is charged wherever it goes, so then every state counts."""
     mdp = instances.instance(index)
     available = mdp.available / mdp.available.sum(axis=2, keepdims=True)
     staged = mdp.lacking is not None and mdp.phases[1:]
-    policy = (
-        Policy.piecewise(zip(mdp.phases, available, strict=True))
-        if staged
-        else Policy.stationary(available[0])
-    )
+    pieces = zip(mdp.phases, available, strict=True)
+    policy = Policy.piecewise(pieces) if staged else Policy.stationary(available[0])
     if instances.setting.has_episodes or not instances.point.question.criterion.grades_play:
-        return instances.gap(index, mdp, policy)
+        return np.array([[instances.gap(index, mdp, policy)]])
     log = read_log(pack(np.empty(0), policy.plan_for(mdp.table), 1, 0), mdp.states, mdp.actions, 0)
-    return float(instances.setting.gap_meter(mdp, instances.best_value(index), False)(log).max())
+    return instances.setting.gap_meter(mdp, instances.best_value(index), False)(log)

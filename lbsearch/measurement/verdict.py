@@ -26,7 +26,7 @@ class Judgement:
     notes: list[str] = field(default_factory=list)
     wants_replicates: bool = False  # whether more of them could change the verdict
     wants_ladder: bool = False  # or a longer ladder
-    fitted: slice = field(default_factory=lambda: ALL)  # the rungs that give the power of ln H
+    fitted: slice = field(default_factory=lambda: ALL)  # the points that give the power of ln H
     largest_power: float | None = None  # of H that the data allow, where the verdict is that there is none
 
     def unsettled(self, unless: bool = False) -> "Judgement":
@@ -60,11 +60,8 @@ def flat_by(learner: str, own: Growth, best: Growth, question: Question) -> Judg
 class _Judge:
     def __init__(self, growth: Growth, yardstick: float, question: Question):
         self.growth, self.shape, self.yardstick, self.question = growth, Shape(growth), yardstick, question
-        self.symbol, self.axis, self.places = (
-            question.criterion.symbol,
-            question.axis_label,
-            question.axis_plural,
-        )
+        self.symbol = question.criterion.symbol
+        self.axis, self.places = question.axis_label, question.axis_plural
 
     def whole(self) -> Judgement:
         shape = self.shape
@@ -94,11 +91,11 @@ class _Judge:
     def censored(self) -> Judgement:
         """A lower limit can show a rise to it, or a fall from it."""
         growth, logs, top = self.growth, self.growth.logs, self.shape.top
-        known = [rung for rung, estimate in enumerate(growth.estimates) if not estimate.limit]
-        limits = [rung for rung in range(top + 1) if rung not in known]
+        known = [point for point, estimate in enumerate(growth.estimates) if not estimate.limit]
+        limits = [point for point in range(top + 1) if point not in known]
         notes = [f"To get past the censoring, raise max_episodes, or use smaller {self.places}."]
         if top in limits:
-            for start in reversed([rung for rung in known if rung >= growth.upper.start] or known[-1:]):
+            for start in reversed([point for point in known if point >= growth.upper.start] or known[-1:]):
                 allowed = FLAT_POWER * (growth.log_log_axis[top] - growth.log_log_axis[start])
                 if growth.exceeds(logs[top] - logs[start], allowed, len(known)):
                     span = self.between(start, top)
@@ -108,14 +105,14 @@ class _Judge:
             tail = Shape(growth[limits[-1] + 1 :])
             if tail.top and tail.trend and tail.trend[0]:
                 return self._growing(limits[-1] + 1 + tail.trend[1], notes)
-            peak = max(limits, key=lambda rung: logs[rung, 0])
+            peak = max(limits, key=lambda point: logs[point, 0])
             if growth.exceeds(logs[peak] - logs[top], self.shape.allowed):
                 if 0 in known and growth.exceeds(logs[peak] - logs[0], self.shape.allowed):
                     up, down = self.between(0, peak), self.between(peak, top)
                     statement = f"Transient: {self.symbol} rises {up}. It falls {down}."
                     return Judgement("transient", statement, notes)
                 return replace(self._falling(peak), notes=notes)
-        where = ", ".join(power_text(growth.axis[rung]) for rung in limits)
+        where = ", ".join(power_text(growth.axis[point]) for point in limits)
         return _inconclusive(f"{self.symbol} is only a lower limit at {self.axis} = {where}", notes)
 
     def flat(self, learner: str | None = None) -> Judgement:
@@ -241,16 +238,16 @@ class _Judge:
         highs = [growth.interval(growth.complexity_slope(one)).high or 0 for one in (part, growth.upper)]
         return max(math.ceil(100 * max(highs) - 1e-9), 0) / 100
 
-    def _place(self, rung: int) -> str:
-        return f"{self.axis} = {power_text(self.growth.axis[rung])}"
+    def _place(self, point: int) -> str:
+        return f"{self.axis} = {power_text(self.growth.axis[point])}"
 
     def between(self, start: int, end: int) -> str:
         """Such as: from 781 at H = 2^24 to 7,180 at H = 2^30."""
         return f"from {self._value(start)} to {self._value(end)}"
 
-    def _value(self, rung: int) -> str:
-        found = self.growth.estimates[rung]
-        return f"{'over ' if found.limit else ''}{amount(found.complexity[0])} at {self._place(rung)}"
+    def _value(self, point: int) -> str:
+        found = self.growth.estimates[point]
+        return f"{'over ' if found.limit else ''}{amount(found.complexity[0])} at {self._place(point)}"
 
 
 def _inconclusive(cause: str, notes: list[str]) -> Judgement:

@@ -6,14 +6,13 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lbsearch.mdp import MDP
 from lbsearch.plugin.base import Plugin
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from lbsearch.mdp import MDP
 
 
 class Family(Plugin):
@@ -97,8 +96,6 @@ class Transform(Family):
     def features(self, horizon: int) -> ArrayLike | None:
         if (features := self.base.features(horizon)) is None:
             return None
-        import numpy as np  # the command line starts without it
-
         mdp = self.instance(horizon, 0)
         return features if np.shape(features)[:2] == (mdp.states, mdp.actions) else None
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lbsearch.config.values import admits, as_type
+from lbsearch.config.values import as_type
 from lbsearch.errors import InputError
 
 Value = TypeVar("Value")
@@ -96,15 +97,15 @@ def parameter(
 def range_of(field: dataclasses.Field) -> Range | None:
     """The range of a field made by `parameter`."""
     domain = field.metadata.get("range")
-    if domain is not None and domain.integer:
-        half = (0.5,) * len(field.default) if isinstance(field.default, tuple) else 0.5
-        if admits(field.type, half) and not admits(field.type, object()):
-            return dataclasses.replace(domain, integer=False)
+    if domain is not None and domain.integer and "float" in str(field.type):
+        return dataclasses.replace(domain, integer=False)
     return domain
 
 
 def check_field(field: dataclasses.Field, name: str, value: Any) -> Any:
-    """`value` as the field's type, within its range if it has one."""
+    """`value` as the field's type, within its range if it has one. A plain default shows the type too."""
     if domain := range_of(field):
         return domain.check(name, value)
-    return as_type(field.type, name, value)
+    is_exact = field.type in (int, float, "int", "float") or re.search(r"\||Union|Optional", str(field.type))
+    by_default = not is_exact and type(field.default) in (bool, int, float, str, tuple)
+    return as_type(type(field.default) if by_default else field.type, name, value)

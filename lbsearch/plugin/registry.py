@@ -2,16 +2,16 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, Field
 from functools import cache, cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import pluggy
 
-from lbsearch.config.values import as_list
+from lbsearch.config.values import admits, as_list
 from lbsearch.errors import InputError, unknown
 from lbsearch.plugin import fields
 from lbsearch.plugin.base import Plugin, kind_of
@@ -22,6 +22,12 @@ from lbsearch.plugin.loading import load_file, refuse_clashes
 
 PluginFiles = Iterable[str | os.PathLike] | str | os.PathLike
 Kind = TypeVar("Kind", bound=Plugin)
+NAMES = Sequence[str], '("one", "another")'
+DECLARED: dict[str, dict[str, tuple[Any, str]]] = {  # by kind: an attribute's type, and an example
+    "learner": {"default_for": (Mapping[str, float], '{"pac": 1}')},
+    "setting": dict.fromkeys(("accesses", "learners_of", "rules"), NAMES)
+    | {"certified_as": (Literal["episodic", "discounted", None], '"episodic" or "discounted"')},
+}
 
 
 class Registry:
@@ -31,7 +37,10 @@ class Registry:
     """
 
     def __init__(self, files: PluginFiles = ()):
-        self.files = list(dict.fromkeys(Path(file).expanduser().resolve() for file in as_list(files)))
+        paths = as_list(files)
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise InputError(f"plugins is {files!r}, but must list the paths of plugin files")
+        self.files = list(dict.fromkeys(Path(path).expanduser().resolve() for path in paths))
         self.sources: list[dict[Path, bytes]] = []  # of each file, with the modules beside it that it uses
         self.problems: list[str] = []
         self.calibrations: list[Calibration] = []
@@ -84,10 +93,13 @@ class Registry:
         if kind_of(given) != base._kind and not isinstance(given, str):
             raise InputError(f"{base._kind} is {given!r}, but must be a name or an lb.{base.__name__}")
         plugin = instantiate(self.find(base._kind, given) if isinstance(given, str) else given, **values)
-        if not isinstance(plugin, Family) and fields.changed(plugin):
-            raise InputError(
-                f"a {base._kind} is recorded by its name alone; give these values a class of theirs"
-            )
+        if not isinstance(plugin, Family):
+            check_class(kind := base._kind, type(plugin))
+            holders = [one for _, one in self._found[kind].get(_key(plugin.name), ())]
+            if any(one.__module__.startswith("lbsearch.") and one is not type(plugin) for one in holders):
+                raise InputError(f"the {kind} name {plugin.name!r} is built in; rename yours")
+            if plugin is given and fields.values(plugin) != fields.values(instantiate(type(plugin))):
+                raise InputError(f"{kind} {plugin.name!r} is recorded by its name alone; give it a new class")
         return plugin
 
     def every(self, kind: str, declaring: str = "") -> list[Any]:
@@ -147,8 +159,8 @@ class Registry:
                     raise InputError(f"{name} must be marked with @lb.hookimpl")
             offered = [(kind, item) for kind in HOOKS for item in _offered(manager, kind)]
             rows = _returned(manager, CALIBRATIONS)
-            if not all(isinstance(row, Calibration) for row in rows):
-                raise InputError(f"{CALIBRATIONS} must return a list of lb.Calibration objects")
+            if not all(isinstance(row, Calibration) and isinstance(row.family, str) for row in rows):
+                raise InputError(f"{CALIBRATIONS} must list lb.Calibration objects, which name their family")
         except (Exception, SystemExit) as error:
             cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             raise InputError(f"plugin {source} failed to load: {cause}") from error
@@ -187,6 +199,9 @@ def check_class(kind: str, item: type) -> None:
         raise InputError(f'{item.__name__} needs a name, such as: name = "my-{kind}"')
     if kind in ("family", "transform") and "+" in name:
         raise InputError(f"the name {name!r} has a +, which joins a family to a transform; rename it")
+    for key, (annotation, example) in DECLARED.get(kind, {}).items():
+        if not admits(annotation, value := getattr(item, key)):
+            raise InputError(f"{kind} {name!r} has {key} = {value!r}; write it like {example}")
     _check_decorated(item)
 
 

@@ -67,7 +67,7 @@ def _reachable_peak(mdp: MDP, values: Floats) -> float:
     levels = np.unique(values[values > 0])[::-1]
 
     def is_met(level: float) -> bool:
-        return largest_total(mdp, 1.0 * (values >= level)) > 0
+        return largest_total(mdp, (values >= level).astype(float)) > 0
 
     place = bisect_left(levels, True, key=is_met) if levels.size and not is_met(levels[0]) else 0
     return float(levels[place]) if place < levels.size else 0.0

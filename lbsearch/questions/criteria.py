@@ -3,28 +3,27 @@
 from abc import abstractmethod
 from typing import ClassVar
 
-import numpy as np
-
 from lbsearch.mdp import Floats
 from lbsearch.plugin import Plugin
 
-GRACE = 1 + 1e-6  # a gap of epsilon itself, give or take rounding, is epsilon-optimal
+EPSILON_SLACK = 1 + 1e-6  # a gap of epsilon itself, give or take rounding, is epsilon-optimal
 
 
 class Criterion(Plugin):
     """What a learner is charged for the policies that it plays.
 
     As a run goes on, `loss` gets the gaps of its episodes or steps, and the losses are added up. With
-    `at_budget`, the quantity is the runs' mean at a fixed budget. Without, the loss counts episodes or steps,
+    `at_budget`, the quantity is the runs' mean at a fixed budget. Without, each loss is 0 or 1,
     and the quantity is the count that all but a share delta of the runs stay within once they have settled.
     """
 
     _kind = "criterion"
     quantity: ClassVar[str] = "loss"
     symbol: ClassVar[str] = "L"
-    trivial: ClassVar[str] = "the loss is the least that can be measured"  # words that verdict
+    trivial: ClassVar[str] = "the loss is the least that can be measured"  # the text of that verdict
+    unit: ClassVar[str] = "loss"  # of the quantity at a budget
     at_budget: ClassVar[bool] = True
-    grades_play: ClassVar[bool] = True  # if not, the quantity is the budget by which the runs settle
+    grades_play: ClassVar[bool] = True  # only `Pac` grades recommendations instead
 
     @abstractmethod
     def loss(self, gaps: Floats, epsilon: float) -> Floats:
@@ -38,7 +37,7 @@ class Mistakes(Criterion):
     symbol, trivial, at_budget = "M", "there is at most one mistake", False
 
     def loss(self, gaps: Floats, epsilon: float) -> Floats:
-        return (gaps > epsilon * GRACE).astype(float)
+        return (gaps > epsilon * EPSILON_SLACK).astype(float)
 
 
 class Pac(Mistakes):
@@ -52,7 +51,7 @@ class Regret(Criterion):
     """The sum of the gaps, up to a fixed budget."""
 
     name = quantity = "regret"
-    symbol, trivial = "R", "there is no regret"
+    symbol, trivial, unit = "R", "there is no regret", "reward"
 
     def loss(self, gaps: Floats, epsilon: float) -> Floats:
-        return np.maximum(gaps, 0.0)
+        return gaps

@@ -31,6 +31,8 @@ class Question:
             raise unknown("unit", self.unit, UNITS)
         if self.access.name not in setting.accesses:
             raise InputError(f"the {setting.name} setting does not declare access {self.access.name!r}")
+        if not (criterion.grades_play or isinstance(criterion, Pac)):
+            raise InputError(f"criterion {criterion.name!r} sets `grades_play`, which only 'pac' may")
         if criterion.grades_play and not (self.access.plays and setting.grades_play):
             cause = "a generative model plays none; use access 'online', or"
             if self.access.plays:
@@ -38,6 +40,8 @@ class Question:
             raise InputError(
                 f"criterion {criterion.name!r} grades the policies played, but {cause} criterion 'pac'"
             )
+        if not setting.has_episodes and type(setting).discount is Setting.discount:
+            raise InputError(f"the {setting.name} setting has no episodes, so it must define `discount`")
         if self.unit == "episodes" and not setting.has_episodes:
             raise InputError(f"the {setting.name} setting has no episodes; use unit 'steps'")
         if self.axis == "budget" and not criterion.at_budget:
@@ -93,7 +97,7 @@ class Question:
     @property
     def quantity_unit(self) -> str:
         if self.criterion.at_budget:
-            return "reward"
+            return self.criterion.unit
         if not self.access.plays:
             return "queries" if self.unit == "steps" else "batches of H queries"
         return self.unit

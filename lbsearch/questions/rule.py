@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from lbsearch.errors import InputError
 from lbsearch.mdp import MDP
 from lbsearch.plugin import Plugin
 from lbsearch.plugin.fields import summary
@@ -21,6 +22,10 @@ class Rule(Plugin):
     always_audited: ClassVar[bool] = True  # if not, only in the settings that name it
     across_horizons: ClassVar[bool] = False  # whether `inspect` must look at other horizons for it
 
+    def __init_subclass__(cls) -> None:
+        if cls.broken is Rule.broken and cls.broken_along is Rule.broken_along and "name" in vars(cls):
+            raise InputError(f"rule {cls.name!r} could never be broken; define `broken` or `broken_along`")
+
     def broken(self, mdp: MDP) -> str | None:
         """How this MDP breaks the rule, or None."""
         return None
@@ -35,7 +40,7 @@ class Rule(Plugin):
         return next(breaches, None)
 
     def growing(self, first: AuditStats, top: AuditStats, how: str) -> str | None:
-        """How a breach widens between two points, if it does, and so could make N grow. `how` words it."""
+        """How a breach widens between two points, if it does, and so could make N grow. `how` is its text."""
         return None
 
     def applies(self, question: Question) -> bool:

@@ -11,7 +11,6 @@ from rich.text import Text
 from lbsearch.certificates.statement import exact
 from lbsearch.limits import power_text
 from lbsearch.measurement.schema import Interval, Measurement
-from lbsearch.questions import whose_rules
 from lbsearch.report import wording
 from lbsearch.report.tables import position
 
@@ -34,7 +33,6 @@ def summary(result: Measurement) -> RenderableType:
     if audit and len(audit) < len(result.assumptions):
         audit.append(Text(f"The other rules hold on {wording.audited(result)}."))
     slopes, guarded = result.slopes, "C" if result.yardstick else result.symbol
-    whose = whose_rules(result.setting)
     return Group(
         Text.assemble((result.family, "bold"), "  ", wording.parameters(result)),
         Text(wording.formulation(result), "dim"),
@@ -52,7 +50,7 @@ def summary(result: Measurement) -> RenderableType:
             + (f"{wording.log_power(result)}\n" if result.log_power.estimate is not None else "")
         ),
         Text(result.statement, f"bold {COLOURS.get(result.verdict, 'yellow')}"),
-        *(audit or [Text(f"The {whose}'s rules hold on {wording.audited(result)}.")]),
+        *(audit or [Text(wording.rules_hold(result))]),
         *map(Text, result.notes),
         Text(result.scope, "dim"),
     )

@@ -56,6 +56,10 @@ def log_power(result: Measurement) -> str:
     return f"The power of ln {result.axis_label} that fits {where} is {result.log_power}."
 
 
+def rules_hold(result: Measurement) -> str:
+    return f"The rules hold on {audited(result)}." if result.assumptions else "No rule was audited."
+
+
 def audited(result: Measurement) -> str:
     """What the audit speaks of."""
     counts = [(row.audited, row.instances) for row in result.horizons if row.audited]

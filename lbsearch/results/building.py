@@ -1,21 +1,22 @@
 """From what was measured to the result."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from importlib.metadata import version
 from statistics import fmean
 from typing import Any
 
 from lbsearch.env import CHECKPOINTS
 from lbsearch.limits import power_text
-from lbsearch.measurement.attribution import attribute
 from lbsearch.measurement.audit import broken_rules
+from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.certifying import Bound
-from lbsearch.measurement.curve import Curve
 from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.growth import central
+from lbsearch.measurement.growth_source import attribute
 from lbsearch.measurement.instances import Point
-from lbsearch.measurement.point_results import PointResult
 from lbsearch.measurement.portfolio import Entry
+from lbsearch.measurement.running import PointResult
 from lbsearch.measurement.schema import AtHorizon, Interval, LearnerAtHorizon, LearnerSummary, SearchSummary
 from lbsearch.measurement.uniform_policy import UNIFORM
 from lbsearch.measurement.verdict import RISING, judge
@@ -37,10 +38,8 @@ def build_result(
         broken["coarse_epsilon"] = f"epsilon is {experiment.epsilon.recorded()}"
     learners = {entry.label: _summary(entry, curve) for entry in experiment.entries}
     if any(result.best == UNIFORM for result in results):
-        unmeasured = LearnerSummary(
-            name=UNIFORM, role="general", options={}, exponent=Interval(), verdict="trivial"
-        )
-        learners[UNIFORM] = unmeasured
+        unmeasured = partial(LearnerSummary, options={}, exponent=Interval(), verdict="trivial")
+        learners[UNIFORM] = unmeasured(name=UNIFORM, role="general")
     owner, statement, notes = None, judgement.statement, [*judgement.notes, *curve.notes]
     if judgement.verdict in RISING:
         owner, sentence, sources = attribute(curve, [bound.certified for bound in bounds])

@@ -71,4 +71,6 @@ def _text(value: Any) -> str:
 
 
 def _python(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_python, value))}]"
     return value.__name__ if isinstance(value, type) else re.sub(r" at 0x\w+", "", repr(value))

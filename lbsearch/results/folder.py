@@ -59,7 +59,7 @@ class Claim:
                 (home / file).parent.mkdir(parents=True, exist_ok=True)
                 replace(home / file, content)
 
-    def make_room(self, text: str) -> None:
+    def archive_result(self, text: str) -> None:
         """Move a stored result to earlier/N, unless it is this one."""
         if not (result := self.path / RESULT).exists() or result.read_text("utf-8").strip() == text:
             return

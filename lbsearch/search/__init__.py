@@ -1,1 +1,1 @@
-"""Studies: the study file, the Optuna loop, confirmation and storage."""
+"""The search: its space, objectives, Optuna loop, confirmation and storage."""

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 from lbsearch.errors import Infeasible, InputError
 from lbsearch.execution.tasks import Progress, Tasks
+from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.certifying import Bound, bounds_at
-from lbsearch.measurement.curve import Curve
 from lbsearch.measurement.experiment import Experiment, Extent
 from lbsearch.measurement.family_notes import family_notes
 from lbsearch.measurement.growth import RISK, margin
@@ -20,20 +19,13 @@ from lbsearch.measurement.sequential import settle
 from lbsearch.plugin import fields
 from lbsearch.search.storage import Finished
 from lbsearch.search.study import Study
-from lbsearch.search.trials import Candidate, score
+from lbsearch.search.trials import RunningTrial, score
 
 MAX_CANDIDATE_OUTCOMES = 2**21  # over all the instances, for the informed learner to join unasked
 MAX_DROPPED = 64  # finalists; after so many, the search is not extended for another
 DEFAULTS = 0  # the trial that has the family's own values
 
 Entrant = tuple[Experiment, list[Extent]]
-
-
-class Confirmation(NamedTuple):
-    curve: Curve  # the winner's
-    bounds: list[Bound]
-    notes: list[str]
-    search: SearchSummary
 
 
 def confirm_winner(
@@ -43,7 +35,7 @@ def confirm_winner(
     progress: Progress,
     extend: Callable[[], bool] | None,
     seconds_left: Callable[[], float],
-) -> Confirmation:
+) -> tuple[Curve, list[Bound], list[str], SearchSummary]:
     """The best of several is biased upward, so the winner is then measured on fresh seeds once more.
 
     `extend` adds trials to `history`, and returns whether it could.
@@ -79,7 +71,7 @@ def confirm_winner(
         infeasible=Counter(trial.reason for trial in trials if trial.reason),
         history=trials,
     )
-    return Confirmation(curve, bounds, [*comparison, *notes], search)
+    return curve, bounds, [*comparison, *notes], search
 
 
 def finalists(history: Sequence[Finished], count: int) -> list[Finished]:
@@ -143,10 +135,10 @@ def _halved(study: Study, experiment: Experiment) -> Experiment:
 
 def _play_off(
     study: Study, entrants: dict[int, Entrant], tasks: Tasks, progress: Progress
-) -> dict[int, Candidate]:
+) -> dict[int, RunningTrial]:
     """The finalists, each evaluated on fresh seeds."""
     candidates = [
-        Candidate(number, _halved(study, experiment), experiment.yardstick(first.states, first.actions))
+        RunningTrial(number, _halved(study, experiment), experiment.yardstick(first.states, first.actions))
         for number, (experiment, (first, *_)) in entrants.items()
     ]
     progress("finalists", 0, len(candidates), "")
@@ -156,7 +148,7 @@ def _play_off(
 
 
 def _against_defaults(
-    study: Study, history: Sequence[Finished], played: dict[int, Candidate], winner: int
+    study: Study, history: Sequence[Finished], played: dict[int, RunningTrial], winner: int
 ) -> tuple[bool | None, list[str]]:
     """Whether the winner surely beat the first trial, allowing for its being picked, and that in words."""
     if not study.space.ranges:

@@ -17,7 +17,8 @@ from typing import Any
 import optuna
 
 from lbsearch.errors import Infeasible, InputError, TooLarge
-from lbsearch.execution.inputs import Inputs
+from lbsearch.execution.fingerprint import is_built_in
+from lbsearch.execution.read_tracking import Inputs
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.measurement.experiment import Experiment, Extent
 from lbsearch.measurement.schema import TrialSummary
@@ -27,7 +28,7 @@ from lbsearch.search.deadline import Deadline
 from lbsearch.search.samplers import ask, make_sampler, rehearse
 from lbsearch.search.storage import Finished, Store
 from lbsearch.search.study import Study
-from lbsearch.search.trials import Candidate, score
+from lbsearch.search.trials import RunningTrial, score
 
 INFEASIBLE_IN_A_ROW = 100  # after this many the search ends
 PRUNE_AFTER = 8  # trials; a later one is pruned if it cannot reach their median
@@ -37,10 +38,10 @@ class Search:
     def __init__(self, study: Study, store: Store, tasks: Tasks, progress: Progress):
         self._study, self._store, self._tasks, self._progress = study, store, tasks, progress
         sampler = make_sampler(study.file.sampler, study.file.seed)
-        self._sampler = optuna.create_study(direction="maximize", sampler=sampler)
+        self._optuna_study = optuna.create_study(direction="maximize", sampler=sampler)
         self._distributions = study.space.distributions
         rehearse(study.file.sampler, self._distributions)
-        self._sampler.enqueue_trial(study.space.defaults)
+        self._optuna_study.enqueue_trial(study.space.defaults)
         self._stored = store.load()
         self._key = tasks.key(study.search.contenders, study.search.question, study.objective)
         self._history: list[Finished] = []
@@ -79,12 +80,12 @@ class Search:
         known: dict[int, TrialSummary] = {}
         candidates, feasible, streak = [], 0, 0
         while feasible < size and streak < (INFEASIBLE_IN_A_ROW if self._distributions else 1):
-            trial, number = ask(self._sampler, self._distributions), len(self._history) + len(asked)
+            trial, number = ask(self._optuna_study, self._distributions), len(self._history) + len(asked)
             stored = self._stored[number] if number < len(self._stored) else None
             suggested = stored.suggested if stored else trial.params
             if stored and self._stands(stored):
                 known[number] = stored.summary
-            elif isinstance(found := self._screen(number, suggested), Candidate):
+            elif isinstance(found := self._screen(number, suggested), RunningTrial):
                 candidates.append(found)
             else:
                 known[number] = found
@@ -97,24 +98,24 @@ class Search:
         prunes = self._study.file.prune and len(self._values) >= PRUNE_AFTER
         bar = median(self._values) if prunes else -math.inf
         results = score(candidates, self._study.objective, SEARCHING, self._tasks, bar)
-        tasks = {candidate.number: candidate.done for candidate in candidates}
+        done_by_trial = {candidate.number: candidate.done for candidate in candidates}
         for trial, suggested in asked:
             while (number := len(self._history)) not in known:
                 summary = next(results)
                 known[summary.number] = summary
-            done = [one for _, one in sorted(tasks.get(number, {}).items())]
+            done = [one for _, one in sorted(done_by_trial.get(number, {}).items())]
             seconds, inputs = [one.seconds for one in done], [one.inputs for one in done]
             self._record(trial, Finished(suggested, known[number], seconds, self._key, inputs))
         return feasible == size
 
     def _stands(self, stored: Finished) -> bool:
-        """Whether its plugins still read what they did. An infeasible trial is cheap to screen again."""
-        if stored.key != self._key or not stored.inputs:
+        """Whether its plugins still read what they did. What an objective reads shows in scoring again."""
+        if stored.key != self._key or not stored.inputs or not is_built_in(self._study.objective):
             return False
         search = replace(self._study.search, family=self._study.space.member(stored.suggested))
         return self._tasks.call(_hold, search, stored.inputs)
 
-    def _screen(self, number: int, suggested: Mapping[str, Any]) -> Candidate | TrialSummary:
+    def _screen(self, number: int, suggested: Mapping[str, Any]) -> RunningTrial | TrialSummary:
         """Parameters that are infeasible, or past a limit, are found here, at the held-out horizons too."""
         study = self._study
         try:
@@ -125,7 +126,7 @@ class Search:
             reason = error.reason if isinstance(error, Infeasible) else str(error.__cause__ or error)
             parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
             return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=reason)
-        return Candidate(number, search, search.yardstick(first.states, first.actions))
+        return RunningTrial(number, search, search.yardstick(first.states, first.actions))
 
     def _record(self, trial: optuna.Trial, finished: Finished) -> None:
         summary = finished.summary
@@ -145,12 +146,12 @@ class Search:
 
     def _tell(self, trial: optuna.Trial, suggested: dict[str, Any], value: float | None) -> None:
         if trial.params != suggested:  # another version of Optuna asked the stored trial
-            self._sampler.tell(trial, state=optuna.trial.TrialState.FAIL)
-            self._sampler.enqueue_trial(suggested)
-            trial = ask(self._sampler, self._distributions)
+            self._optuna_study.tell(trial, state=optuna.trial.TrialState.FAIL)
+            self._optuna_study.enqueue_trial(suggested)
+            trial = ask(self._optuna_study, self._distributions)
         trial.set_constraint("infeasible", float(value is None))
         try:
-            self._sampler.tell(trial, min(self._values, default=0.0) if value is None else value)
+            self._optuna_study.tell(trial, min(self._values, default=0.0) if value is None else value)
         except RuntimeError:  # how a sampler that has tried its whole grid asks to stop
             self._wanted = len(self._values) + 1
 
@@ -168,7 +169,7 @@ def _check(search: Experiment, confirmation: Experiment, number: int, is_first: 
     searched = replace(search, entries=tuple(entry for entry in search.entries if entry.contends))
     first = searched.check_family([search.seeds(SEARCHING, number)])[0]
     if held_out := confirmation.axis_values[len(search.axis_values) :]:
-        confirmation.with_ladder(held_out).check_family()
+        confirmation.with_axis_values(held_out).check_family()
     return first
 
 

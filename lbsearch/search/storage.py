@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from lbsearch.errors import InputError
-from lbsearch.execution.inputs import Inputs
+from lbsearch.execution.read_tracking import Inputs
 from lbsearch.measurement.schema import TrialSummary
 
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "infeasible": TrialState.FAIL}

@@ -11,7 +11,7 @@ from lbsearch.execution.tasks import Tasks
 from lbsearch.limits import power_text
 from lbsearch.measurement.certifying import check_covered
 from lbsearch.measurement.experiment import Experiment
-from lbsearch.measurement.features import missing_features
+from lbsearch.measurement.feature_checks import missing_features
 from lbsearch.measurement.portfolio import Entry, Portfolio
 from lbsearch.plugin import Family, Registry, fields
 from lbsearch.search.objective import Objective
@@ -44,7 +44,7 @@ class Study:
         if len(search.axis_values) < 2 and objective.needs_slope:
             raise InputError(f"{key} has one entry, but a slope needs two or more")
         if axis not in AXES:
-            search.refuse_setting(space.given)
+            search.refuse_fixed_axis(space.given)
             space = replace(space, ranges={name: r for name, r in space.ranges.items() if name != axis})
         added = {"horizons": sorted({*_held_out(file, search), *more.horizons})} if more.horizons else {}
         own = file.confirm.model_copy(update=added | more.given("replicates"))
@@ -54,7 +54,7 @@ class Study:
         held_out = _held_out(file, search) if axis == "horizon" else _held_out_values(file, search)
         learners = [*(file.learners or search.contenders), *own.learners, *more.learners]
         confirmation = replace(
-            search.with_ladder([*search.axis_values, *held_out]),
+            search.with_axis_values([*search.axis_values, *held_out]),
             entries=portfolio.entries(learners, [*file.compare, *own.compare, *more.compare]),
             replicates=own.replicates or REPLICATES,
             open_replicates=False,

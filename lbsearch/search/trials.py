@@ -20,12 +20,12 @@ from lbsearch.measurement.schema import TrialSummary
 from lbsearch.measurement.seeds import PLAYOFF, Seeds
 from lbsearch.measurement.uniform_policy import uniform_estimate, uniform_suffices
 from lbsearch.plugin import blaming
+from lbsearch.search.built_in_objectives import bound_slope
 from lbsearch.search.objective import Objective, Trial
-from lbsearch.search.objectives import bound_slope
 
 
 @dataclass
-class Candidate:
+class RunningTrial:
     """A feasible trial, and its tasks so far."""
 
     number: int
@@ -48,12 +48,12 @@ class Candidate:
 
 
 def score(
-    candidates: Sequence[Candidate], objective: Objective, stage: int, tasks: Tasks, bar: float = -math.inf
+    candidates: Sequence[RunningTrial], objective: Objective, stage: int, tasks: Tasks, bar: float = -math.inf
 ) -> Iterator[TrialSummary]:
     """Summaries, as they finish. A trial that the top horizon alone shows to be below `bar` is pruned."""
     top_first = type(objective).ceiling is not Objective.ceiling and bar > -math.inf
 
-    def start(candidate: Candidate, part: slice) -> None:
+    def start(candidate: RunningTrial, part: slice) -> None:
         experiment = candidate.experiment
         racing = experiment.contenders, experiment.seeds(stage, candidate.number), stage == PLAYOFF
         for point in reversed(experiment.points[part]):
@@ -82,8 +82,13 @@ def score(
 def _checked(objective: Objective, method: str, trial: Trial) -> Floats:
     with blaming(objective):
         values = np.array(answer := getattr(objective, method)(trial), float, ndmin=1)
-        if values.ndim > 1 or not (np.isfinite(values) | ((values > 0) & (method == "ceiling"))).all():
-            raise PluginError(f"`{method}` returned {answer!r}, but must return a finite number")
+        shapes = [(1,), *(estimate.complexity.shape for estimate in trial.estimates)]
+        if (
+            values.shape not in shapes
+            or not (np.isfinite(values) | ((values > 0) & (method == "ceiling"))).all()
+        ):
+            wanted = "a finite number, or an array like an estimate's"
+            raise PluginError(f"`{method}` returned {answer!r}, but must return {wanted}")
     return values
 
 

@@ -11,7 +11,7 @@ from lbsearch.config.values import as_list
 from lbsearch.errors import InputError, PluginError, unknown
 from lbsearch.plugin import blamed, fields, kind_of
 from lbsearch.plugin.hooks import HOOKS
-from lbsearch.plugin.registry import PluginFiles, Registry, check_class
+from lbsearch.plugin.registry import DECLARED, PluginFiles, Registry, check_class
 from lbsearch.testing import families, learners
 
 BASE = "bandit"  # a transform's class is checked on this family
@@ -76,6 +76,9 @@ def _declare(subject: Any, registry: Registry, built: list[Any]) -> None:
     if isinstance(subject, type):
         subject = subject(base=registry.family(BASE)) if kind == "transform" else subject()
     fields.with_values(subject, fields.values(subject))  # its defaults are of their fields' types
+    for other, key in (("rule", "rules"), ("setting", "learners_of"), ("criterion", "default_for")):
+        for name in getattr(subject, key) if key in DECLARED.get(kind, ()) else ():
+            registry.find(other, name)
     cloudpickle.dumps(subject)  # it can be sent to a worker
     built.append(subject)
 

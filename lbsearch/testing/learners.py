@@ -12,8 +12,8 @@ from lbsearch.config.options import Options
 from lbsearch.env import BudgetSpent, Environment, Learner
 from lbsearch.errors import PluginError
 from lbsearch.mdp import MDP, Floats, Policy, plan_of
+from lbsearch.measurement.axis_points import ladder_of
 from lbsearch.measurement.instances import Instances
-from lbsearch.measurement.ladder import ladder_of
 from lbsearch.measurement.portfolio import build_learner
 from lbsearch.measurement.race import measure_learner
 from lbsearch.measurement.seeds import Seeds

@@ -53,10 +53,18 @@ def test_a_value_of_another_type_is_refused(annotation, value, wanted):
 
 
 @pytest.mark.parametrize(
-    ("annotation", "whole"), [(int, True), (typing.Any, True), (float, False), ("float", False)]
+    ("annotation", "whole"), [(int, True), (typing.Any, True), (np.float64, False), ("float", False)]
 )
 def test_a_parameter_with_whole_limits_is_whole_unless_it_is_a_float(annotation, whole):
     kind = make_dataclass(
         "Mine", [("x", annotation, lb.parameter(2, low=1, high=3))], bases=(Taster,), frozen=True
     )
     assert fields.ranges(kind())["x"].integer is whole
+
+
+def test_a_plain_default_shows_the_type_where_the_annotation_is_not_plain():
+    assert given(typing.Sequence[float], (0.3, 0.7), [0.2, 0.8]) == (0.2, 0.8)
+    assert given(typing.Annotated[float, {}], 0.5, 1) == 1.0
+    for annotation, default, value in (typing.Sequence[float], (0.5,), "ab"), (np.float64, 0.5, "x"):
+        with pytest.raises(lb.InputError, match="but must be"):
+            given(annotation, default, value)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch.constructions.fixed import fixed_family
+from lbsearch.constructions.single_mdp import fixed_family
 
 QUICK = {"learners": ["certainty-equivalence"], "replicates": 10, "workers": 1}
 

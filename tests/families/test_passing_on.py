@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lbsearch as lb
-from lbsearch.measurement.features import has_features, lost_features
+from lbsearch.measurement.feature_checks import has_features, lost_features
 from lbsearch_families.bandit import Bandit
 from lbsearch_families.lazy import Lazy
 from lbsearch_families.macro import Macro

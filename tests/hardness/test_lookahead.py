@@ -101,6 +101,6 @@ def test_one_action_needs_no_lookahead():
 def test_limits_are_stated(monkeypatch):
     with pytest.raises(lb.TooLarge, match=r"H is 2\^30, past the limit of 2\^12"):
         lb.Lookahead(lock(3).with_horizon(2**30))
-    monkeypatch.setattr("lbsearch.hardness.stepwise.MAX_LOOKAHEAD_WORK", 1000)
+    monkeypatch.setattr("lbsearch.hardness.q_tables.MAX_LOOKAHEAD_WORK", 1000)
     with pytest.raises(lb.TooLarge, match="not settled by k = 4"):
         _ = lb.Lookahead(lock(10)).planning_window

@@ -102,7 +102,7 @@ def test_shared_work_gives_what_relabelled_copies_give():
         scores = lb.learning.informed.log_likelihoods(known.contrasts, env.tally())
         assert scores.min() < -1
         assert scores == pytest.approx(
-            lb.learning.informed.log_likelihoods(lb.learning.contrasts(shared), env.tally())
+            lb.learning.informed.log_likelihoods(lb.learning.informed.contrasts(shared), env.tally())
         )
         assert lb.evaluate(shared[2], known.policy(2)) == pytest.approx(lb.solve(shared[2]).value)
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import lbsearch as lb
-from lbsearch.constructions.fixed import fixed_family
+from lbsearch.constructions.single_mdp import fixed_family
 from reference import induction, random_arrays
 
 TRANSITIONS = np.array([[[1, 0], [0, 1]], [[0, 1], [0, 1]]])

@@ -23,9 +23,9 @@ def ladder(horizons, complexity, coefficient=None, noise=0.03, gap=None, censore
         horizons,
         [
             Estimate(n * w[:1], c * w[:1], "budget")
-            if rung in censored
+            if point in censored
             else Estimate(n * w, c * w, None, gap=gap or (c / n) ** 0.5)
-            for rung, (w, n, c, _) in enumerate(zip(wobble, *columns, strict=True))
+            for point, (w, n, c, _) in enumerate(zip(wobble, *columns, strict=True))
         ],
     )
 
@@ -122,7 +122,7 @@ def drawn(rng):
     logs = sum(term for term in terms if rng.random() < 0.3) + rng.normal(0, noise, x.size)
     logs = np.log(np.exp(logs - logs.min()) + rng.choice([0, 0, 30]))
     share = rng.choice([1, 1, 0.3, 0])  # of N's rise that C has; the gaps shrink by the rest
-    censored = [rung for rung in range(x.size) if rng.random() < 0.03]
+    censored = [point for point in range(x.size) if rng.random() < 0.03]
     return ladder(horizons, 1000 * np.exp(logs), 100 * np.exp(share * logs), noise=noise, censored=censored)
 
 

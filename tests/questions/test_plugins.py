@@ -224,3 +224,97 @@ def test_entries_of_all_phases_build_the_same_mdp():
         np.testing.assert_allclose(
             again.phase(i).rewards, -2 * lb.family("waiting").instance(8, 1).phase(i).rewards
         )
+
+
+def criterion(loss, **declared):
+    return type("Mine", (lb.Criterion,), {"name": "mine", "loss": lambda _, gaps, e: loss(gaps), **declared})
+
+
+def test_a_criterion_that_charges_small_gaps_is_not_trivial():
+    strict = criterion(lambda gaps: gaps > 1e-9, at_budget=False)
+    assert lb.measure(Coins(gap=0.1), criterion="mistakes", epsilon=0.2, **SMALL).verdict == "trivial"
+    result = lb.measure(Coins(gap=0.1), criterion=strict, epsilon=0.2, max_episodes=10**4, **SMALL)
+    assert result.verdict != "trivial" and result.horizons[0].complexity >= 15
+
+
+def test_a_criterion_never_sees_a_gap_below_zero_and_has_its_own_unit():
+    options = {"learners": "optimistic-doubling", "budget": 1000, "replicates": 16, "workers": 0}
+    result = lb.measure("bandit", [4, 16], criterion=criterion(np.sqrt), **options)
+    assert result.quantity_unit == "loss" and result.horizons[0].complexity > 0
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        (criterion(lambda gaps: gaps.sum()), "for each gap"),
+        (criterion(lambda gaps: -1 - gaps), "not negative"),
+        (criterion(lambda gaps: gaps / 1000, at_budget=False), "must give 0 or 1"),
+        (criterion(abs, grades_play=False), "only 'pac' may"),
+        (criterion(abs, name="regret"), "is built in"),
+    ],
+)
+def test_a_faulty_criterion_is_refused(own, message):
+    with pytest.raises((lb.InputError, lb.PluginError), match=message):
+        lb.measure(Coins, criterion=own, budget=64 if own.at_budget else None, **SMALL)
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({"rules": "stationary"}, "write it like"),
+        ({"learners_of": "episodic"}, "write it like"),
+        ({"certified_as": "episodc"}, "write it like"),
+        ({"has_episodes": False}, "must define `discount`"),
+    ],
+)
+def test_a_faulty_declaration_is_refused(declared, message):
+    with pytest.raises(lb.InputError, match=message):
+        lb.measure(Coins, setting=type("Mine", (HalvedPlay,), declared), **SMALL)
+
+
+def test_a_plugins_setting_has_no_yardstick_and_claims_no_rule_that_it_did_not_audit(tmp_path):
+    result = lb.measure(Coins, setting=type("Bare", (HalvedPlay,), {"rules": ()}), out=tmp_path, **SMALL)
+    assert result.yardstick is None
+    assert "No rule was audited" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_certified_as_is_tried_and_named():
+    class Same(Halved):
+        certified_as = "episodic"
+
+        def evaluate(self, mdp, policy):
+            return lb.evaluate(mdp, policy)
+
+    assert "halved setting declares" in lb.certify("bandit", 4, setting=Same, workers=0).notes[0]
+    with pytest.raises(lb.InputError, match="they differ"):
+        lb.certify("bandit", 4, setting=type("Wrong", (Halved,), {"certified_as": "episodic"}), workers=0)
+
+
+def test_a_rule_that_cannot_fail_is_refused(tmp_path):
+    with pytest.raises(lb.InputError, match="could never be broken"):
+        lb.measure(Coins, plugins=plugin(tmp_path, "Rule", "def breaks(self, mdp): return 'so'"), **SMALL)
+
+
+def test_an_objective_that_reads_a_changed_file_is_another_study(tmp_path):
+    (weight := tmp_path / "weight").write_text("1")
+    body = (
+        f"def value(self, trial): return float(__import__('pathlib').Path({str(weight)!r}).read_text()) * "
+        "trial.parameters['gap']"
+    )
+    keys = {"family": Coins, "objective": "mine", "trials": 2, "confirm": {"replicates": 16}}
+    keys |= {"plugins": plugin(tmp_path, "Objective", body), "out": tmp_path / "out"}
+    lb.optimize(**keys, **SMALL)
+    weight.write_text("-1")
+    with pytest.raises(lb.InputError, match="now comes out otherwise"):
+        lb.optimize(**keys, **SMALL)
+
+
+def test_a_number_for_each_point_is_no_bootstrap(tmp_path):
+    file = plugin(tmp_path, "Objective", "def value(self, trial): return trial.positions")
+    with pytest.raises(lb.PluginError, match="an array like an estimate's"):
+        lb.optimize(family=Coins, objective="mine", **SMALL, plugins=file, out=tmp_path / "out")
+
+
+def test_an_environment_refuses_what_it_would_ignore():
+    with pytest.raises(lb.InputError, match="unknown choice 'epsilon'"):
+        lb.Environment(Coins().instance(2, 0), epsilon=0.3)

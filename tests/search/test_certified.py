@@ -14,7 +14,7 @@ from lbsearch.measurement.instances import Instances, Point
 from lbsearch.questions.access import GENERATIVE
 from lbsearch.questions.question import Question
 from lbsearch.report.terminal import summary
-from lbsearch.search.objectives import Certified
+from lbsearch.search.built_in_objectives import Certified
 
 
 def study(out, family, horizons, **keys):

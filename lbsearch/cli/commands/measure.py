@@ -8,7 +8,7 @@ from lbsearch.cli import options
 @click.command("measure")
 @click.argument("family")
 @options.settings
-@click.option("--horizons", metavar="16,2^10,1e6", help="[default: a study's, or the family's own]")
+@click.option("--horizons", metavar="16,2^10,1e6", help="[default: those that the family declares]")
 @options.learners("--learner", "learners", help="Replaces the defaults.")
 @options.learners("--compare", help="Shown, but never the best.")
 @click.option("--setting", metavar="NAME", help="episodic, discounted or average.  [default: the family's]")

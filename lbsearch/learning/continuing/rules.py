@@ -6,7 +6,7 @@ from lbsearch.engine import kernel
 from lbsearch.engine.continuing import improve, new_rule
 from lbsearch.engine.draws import Stream, gamma, uniform
 from lbsearch.env.arena import Arena, Tally, spent, tally
-from lbsearch.env.continuing import travel
+from lbsearch.env.travel_kernel import travel
 from lbsearch.learning.models import empirical_model
 from lbsearch.learning.policies import new_plan
 from lbsearch.mdp import Floats, Ints, Plan, Table

@@ -53,7 +53,7 @@ def run_together(
 def fill(
     pairs: Sequence[tuple[Experiment, PointResult]], tasks: Tasks, progress: Progress, stage: str
 ) -> None:
-    """Measure at these results, which should come with the longest tasks first.
+    """Fill in these results. The points that run longest should come first.
 
     A minimum over tied learners would bias N and spoil its interval: hence the separate seeds for picking.
     """
@@ -88,8 +88,8 @@ def fill(
         progress(stage, done := done + 1, total, "")
         if label == result.best:
             result.stats, result.instances, result.uniform_suffices = survey
-            rivals = experiment.contenders.keys() - {label}
-            start(experiment, result, rivals, result.estimates[label].complexity[0])
+            others = experiment.contenders.keys() - {label}
+            start(experiment, result, others, result.estimates[label].complexity[0])
     for experiment, result in pairs:
         contenders = [entry.label for entry in _reaching(experiment, result) if entry.contends]
         result.best = _overruled(result, contenders)
@@ -104,8 +104,8 @@ def _overruled(result: PointResult, contenders: Collection[str]) -> str:
     """The picked learner, unless another is surely better. Where a learner fails for good in about a share
     delta of its runs, its N can be small on one set of seeds and huge on the next."""
     picked = result.best_estimate
-    settled = [label for label in contenders if not result.estimates[label].limit]
-    rival = min(settled, key=lambda label: result.estimates[label].complexity[0], default=result.best)
+    uncensored = [label for label in contenders if not result.estimates[label].limit]
+    rival = min(uncensored, key=lambda label: result.estimates[label].complexity[0], default=result.best)
     ratio = picked.complexity / result.estimates[rival].complexity  # they share their seeds and resamples
     beaten = ratio[0] > (1 if picked.limit else OVERRULE)
     return rival if beaten or plainly_above(ratio, 1) else result.best

@@ -9,7 +9,7 @@ from bisect import bisect_left
 import numpy as np
 
 from lbsearch.errors import TooLarge, Undefined
-from lbsearch.hardness.stepwise import reached
+from lbsearch.hardness.q_tables import reached
 from lbsearch.limits import power_text
 from lbsearch.mdp import MDP
 from lbsearch.mdp.arrays import Flags, Floats

@@ -16,8 +16,8 @@ from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.certificates.models import Models, align
 from lbsearch.config.options import Options
 from lbsearch.errors import InputError, PluginError
+from lbsearch.measurement.axis_points import ladder_of
 from lbsearch.measurement.instances import Instances, Point
-from lbsearch.measurement.ladder import ladder_of
 from lbsearch.plugin import Family, Registry, fields
 from lbsearch.questions.access import GENERATIVE, ONLINE
 from lbsearch.questions.criteria import Pac

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.growth import RISK, Growth
-from lbsearch.measurement.point_results import PointResult
+from lbsearch.measurement.running import PointResult
 from lbsearch.measurement.uniform_policy import UNIFORM, uniform_estimate
 from lbsearch.measurement.verdict import Judgement, flat_by, judge
 
@@ -24,7 +24,7 @@ class Curve:
         return self.experiment.yardstick(self.results[0].stats.states, self.results[0].stats.actions)
 
     def growth(self, label: str | None = None, among: int = 1) -> Growth:
-        """A learner's, on the results that it reached, or else the best one's."""
+        """A learner's, over the points that it reached, or else the best one's."""
         results = [result for result in self.results if label is None or label in result.estimates]
         estimates = [result.estimates[label or result.best] for result in results]
         return Growth([result.point.position for result in results], estimates, self.risk / among)

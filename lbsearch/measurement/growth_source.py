@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lbsearch.certificates.statement import short_bound
 from lbsearch.limits import power_text
 from lbsearch.measurement.audit import growing_breaches
-from lbsearch.measurement.curve import Curve
+from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.growth import Growth, slope_of
 from lbsearch.measurement.schema import Owner
 from lbsearch.questions.audit_stats import AuditStats
@@ -23,7 +23,7 @@ class Attribution(NamedTuple):
 
 
 def attribute(curve: Curve, bounds: Sequence[float | None]) -> Attribution:
-    """For a ladder that rises at the top. `bounds` are certified ones, by rung."""
+    """For a ladder that rises at the top. `bounds` are certified ones, by point."""
     growth, question = curve.growth(), curve.experiment.question
     part, stats = _top(growth), [result.stats for result in curve.results]
     breaches = growing_breaches(stats, part, curve.experiment.rules)
@@ -62,17 +62,17 @@ def attribute(curve: Curve, bounds: Sequence[float | None]) -> Attribution:
 
 
 def _top(growth: Growth) -> slice:
-    """The upper half. A fit overstates a rise from a lower limit, so it begins at a rung that is known."""
-    known = [rung for rung, estimate in enumerate(growth.estimates[:-1]) if not estimate.limit]
+    """The upper half. A fit overstates a rise from a lower limit, so it begins at a point that is known."""
+    known = [point for point, estimate in enumerate(growth.estimates[:-1]) if not estimate.limit]
     if growth.estimates[-1].limit:
-        return slice(next((rung for rung in known if rung >= growth.upper.start), known[-1]), None)
-    limits = [rung for rung, estimate in enumerate(growth.estimates) if estimate.limit]
+        return slice(next((point for point in known if point >= growth.upper.start), known[-1]), None)
+    limits = [point for point, estimate in enumerate(growth.estimates) if estimate.limit]
     return slice(max(growth.upper.start, max(limits, default=-1) + 1), None)
 
 
 def _proved(growth: Growth, part: slice, bounds: Sequence[float | None], axis_label: str) -> str | None:
     """On as much of `part` as has bounds all the way to the top."""
-    missing = [rung for rung, bound in enumerate(bounds) if (bound or 0) < 1]
+    missing = [point for point, bound in enumerate(bounds) if (bound or 0) < 1]
     part = slice(max(part.start, max(missing, default=-1) + 1), None)
     axis, proved = growth.axis[part], [bound or 0 for bound in bounds[part]]
     if len(axis) < 2 or not (slope := slope_of(axis, proved)) >= SHARE * growth.complexity_slope(part)[0] > 0:

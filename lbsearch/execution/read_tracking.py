@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from lbsearch.errors import PluginError
-from lbsearch.plugin import Family, culprit
+from lbsearch.plugin import culprit
 from lbsearch.plugin.loading import is_library
 from lbsearch.seeding import seeded_globals
 
@@ -27,23 +27,13 @@ GO_BETWEENS = ("os", "genericpath", "pathlib", "collections", "_collections_abc"
 EVENTS = ("open", "sqlite3.connect", "exec", "os.listdir", "os.scandir")
 
 
-class Subject(Protocol):
-    """What a task is about. `build` gives its first argument, which has `answers` and `ask_again`."""
-
-    @property
-    def family(self) -> Family: ...
-    @property
-    def horizon(self) -> int: ...
-    def build(self) -> Any: ...
-
-
 class Inputs(NamedTuple):
     questions: list[str]  # that were put to the family
     files: dict[str, bool]  # from the current folder, and whether each was opened by its absolute path
     variables: list[str]
     digest: str  # of all their values, so that none is stored
 
-    def hold(self, point: Subject) -> bool:
+    def hold(self, point: Any) -> bool:
         """Whether the plugins would read the same now."""
         instances = point.build()
         instances.ask_again(self.questions)
@@ -72,7 +62,7 @@ def traced(task: Callable[..., Any], instances: Any, args: tuple, watched: list[
     return result, _inputs(instances.answers, reads)
 
 
-def agree(point: Subject, known: dict[str, str], answers: Mapping[str, str]) -> None:
+def agree(point: Any, known: dict[str, str], answers: Mapping[str, str]) -> None:
     """Add a family's `answers` to those that it gave before, and refuse it if any differs."""
     for question, answer in answers.items():
         if known.setdefault(question, answer) != answer:

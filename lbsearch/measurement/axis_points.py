@@ -32,7 +32,7 @@ class Ladder:
         """The horizons, epsilons, budgets or values of a parameter that lie along the axis."""
         return self.values or self.horizons
 
-    def with_ladder(self, ladder: Iterable[Any]) -> Self:
+    def with_axis_values(self, ladder: Iterable[Any]) -> Self:
         axis = self.question.axis
         if axis == "horizon":
             return replace(self, horizons=tuple(ladder))
@@ -47,7 +47,7 @@ class Ladder:
     def positions(self) -> list[float]:
         return [self.position(value) for value in self.axis_values]
 
-    def refuse_setting(self, parameters: Iterable[str]) -> None:
+    def refuse_fixed_axis(self, parameters: Iterable[str]) -> None:
         """A value for the parameter that is the axis would have no effect."""
         if (axis := self.question.axis) in (fields.field_name(self.family, name) for name in parameters):
             raise InputError(f"{axis} is set, but it is the axis, which `values` sets; leave it out")
@@ -76,17 +76,15 @@ class Ladder:
             values = [self.budget * 4**k for k in range(POINTS)]
         if not values:
             raise InputError(f"the axis is {axis}, but values is empty; list the values to measure at")
-        return self.with_ladder(values)
+        return self.with_axis_values(values)
 
     def _point(self, value: Any) -> Point:
         axis = self.question.axis
         horizon = value if axis == "horizon" else self.horizons[0]
         epsilon, first = self.epsilon.at(horizon), self.epsilon.at(self.horizons[0])
         family = self.family if axis in AXES else fields.with_values(self.family, {axis: value})
-        accuracy, budget = (
-            float(value) if axis == "epsilon" else epsilon,
-            value if axis == "budget" else self.budget,
-        )
+        accuracy = float(value) if axis == "epsilon" else epsilon
+        budget = value if axis == "budget" else self.budget
         place = None if axis == "horizon" else self.position(value)
         limits = accuracy, self.delta, self.max_episodes
         return Point(family, horizon, *limits, first / epsilon, self.question, budget, place)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lbsearch.constructions.fixed import Fixed
+from lbsearch.constructions.single_mdp import Fixed
 from lbsearch.execution.tasks import Tasks
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.instances import Instances, Point
