@@ -27,7 +27,9 @@ def renewed(page: str) -> str:
         "families": lambda: plugins(lbsearch_families.lbsearch_families(), family_row),
         "transforms": lambda: plugins(lbsearch_families.lbsearch_transforms(), transform_row),
         "learners": lambda: plugins(lbsearch_learners.lbsearch_learners(), learner_row),
-        "functions": lambda: "\n\n".join(map(function_section, (lb.measure, lb.optimize, lb.certify))),
+        "functions": lambda: "\n\n".join(
+            map(function_section, (lb.measure, lb.optimize, lb.certify, lb.prove))
+        ),
         "learning": lambda: "\n\n".join(map(module_section, LEARNING)),
     }
 

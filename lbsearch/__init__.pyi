@@ -8,10 +8,12 @@ from .api.certify import certify as certify
 from .api.inspect import inspect as inspect
 from .api.measure import measure as measure
 from .api.optimize import optimize as optimize
+from .api.prove import prove as prove
 from .api.reporting import write_report as write_report
 from .api.verify import verify as verify
 from .certificates.certificate import Certificate as Certificate
 from .certificates.checker import Rejected as Rejected
+from .constructions.from_file import read_construction as read_construction
 from .engine.diameter import diameter as diameter
 from .engine.evaluation import evaluate as evaluate
 from .engine.extremes import largest_total as largest_total
@@ -24,6 +26,7 @@ from .env.learner import Learner as Learner
 from .errors import Infeasible as Infeasible
 from .errors import InputError as InputError
 from .errors import NoCertificate as NoCertificate
+from .errors import NotProved as NotProved
 from .errors import PluginError as PluginError
 from .errors import TooLarge as TooLarge
 from .hardness.gaps import gaps as gaps
@@ -52,3 +55,4 @@ from .results.result import Sweep as Sweep
 from .results.result import load as load
 from .search.objective import Objective as Objective
 from .search.objective import Trial as Trial
+from .theorems.result import Theorem as Theorem

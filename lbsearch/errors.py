@@ -28,6 +28,10 @@ class NoCertificate(InputError):
     """No lower bound could be certified. The message says which condition failed."""
 
 
+class NotProved(Exception):
+    """No theorem was proved, which does not make it false. The message says which step failed, and where."""
+
+
 class PluginError(RuntimeError):
     """A family or learner failed while it ran. It never counts as evidence of hardness."""
 

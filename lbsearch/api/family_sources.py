@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from lbsearch.config.options import CHOICES, Options
 from lbsearch.config.study_file import StudyFile, refuse_import
+from lbsearch.constructions.from_file import SUFFIX, read_construction
 from lbsearch.constructions.single_mdp import fixed_family
 from lbsearch.errors import InputError
 from lbsearch.mdp import MDP
@@ -26,7 +27,7 @@ Given = TypeVar("Given", bound=Options)
 def resolve_family(
     given: Any, options: Given, registry: Registry, overridden: Iterable[str], runs_learners: bool = True
 ) -> tuple[Family, Given]:
-    """From a family, its class, its name, a study's folder for its winner, an MDP, its file, or "gym:ID".
+    """From a family, its class, its name, a study's folder for its winner, an MDP, a file, or "gym:ID".
 
     A study also lends its options. `overridden` are the parameters that the caller will set.
     """
@@ -59,7 +60,7 @@ def resolve_family(
 
 
 def _runs(result: Result, settings: Mapping[str, Any], options: Options) -> dict[str, Any]:
-    """What a study lends only to its own question."""
+    """The options that a study passes on only when the same question is asked."""
     searches = isinstance(options, StudyFile)
     rows = [row for row in result.horizons if not (searches and row.held_out)]
     lent = {"seed": result.seed, "max_episodes": None if rows[0].budget else settings.get("max_episodes")}
@@ -98,6 +99,9 @@ def _blaming(given: Any, home: Path, registry: Registry, otherwise: str = "") ->
 def _located(name: str, home: Path) -> str:
     """A stored family's name, with the path of its model file: the original, or else the study's copy."""
     refuse_import(name)
+    first, *transforms = name.split("+")
+    if (copy := home / folder.MODEL / (first.removesuffix(SUFFIX) + SUFFIX)).is_file():  # as it was studied
+        return "+".join([str(copy), *transforms])
     origin = folder.kept(home / folder.ORIGIN, Provenance) or Provenance()
     if origin.model_folder is None and not os.path.isabs(name):
         return name
@@ -109,9 +113,16 @@ def _located(name: str, home: Path) -> str:
 def _named(name: str, registry: Registry) -> Family:
     if name.split("+")[0] in registry.classes["family"] or not (source := _table_source(name)):
         return registry.family(name)
-    mdp, has_horizon = read_source(source)
-    file = None if source.startswith(GYM) else os.path.abspath(os.path.expanduser(source))
-    family = fixed_family(mdp, os.path.basename(file) if file else source, has_horizon, file)
+    family: Family
+    if source.lower().endswith(SUFFIX):
+        kind = read_construction(source)
+        family = (
+            read_construction(source, kind.name + SUFFIX) if registry.has("family", kind.name) else kind
+        )()
+    else:
+        mdp, has_horizon = read_source(source)
+        file = None if source.startswith(GYM) else os.path.abspath(os.path.expanduser(source))
+        family = fixed_family(mdp, os.path.basename(file) if file else source, has_horizon, file)
     return registry.transformed(family, name[len(source) :].split("+")[1:])
 
 
@@ -121,5 +132,6 @@ def _table_source(name: str) -> str | None:
     if name.startswith(GYM):
         return parts[0]
     paths = ("+".join(parts[:count]) for count in range(len(parts), 0, -1))
-    files = (p for p in paths if os.path.isfile(p) or (p.lower().endswith(SUFFIXES) and not os.path.isdir(p)))
+    endings = (*SUFFIXES, SUFFIX)
+    files = (p for p in paths if os.path.isfile(p) or (p.lower().endswith(endings) and not os.path.isdir(p)))
     return next(files, None)

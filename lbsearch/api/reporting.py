@@ -1,21 +1,19 @@
 """`lbsearch report`: pages and exports from what studies have stored. No plugin is loaded."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from lbsearch.api.keywords import Place
 from lbsearch.config.values import as_list
 from lbsearch.errors import InputError
 from lbsearch.measurement.schema import Provenance, TrialSummary
-from lbsearch.report import contents, page, tables
+from lbsearch.report import contents, page, tables, theorem
 from lbsearch.report.construction import Construction
 from lbsearch.report.contents import Stored
 from lbsearch.results import folder
 from lbsearch.results.result import Result, Sweep, load
-
-Place = str | os.PathLike
 
 COMPARISON = "comparison.html"
 
@@ -65,7 +63,8 @@ def _stored(home: Path, name: str, results: Sequence[Result], trials: Sequence[T
     if not (built and results and built.parameters == results[0].parameters):
         built = None  # a study that was cut short between its last two files has another winner's
     origin = folder.kept(home / folder.ORIGIN, Provenance) or Provenance()
-    return Stored(name, results, [*history, *trials[len(history) :]], origin, built)
+    proved = theorem.shown(home / folder.THEOREM, results[0], origin.construction_digest) if results else None
+    return Stored(name, results, [*history, *trials[len(history) :]], origin, built, proved)
 
 
 def _is_started(path: Path) -> bool:

@@ -9,6 +9,9 @@ from typing import Any
 
 from lbsearch.certificates import checker, statement
 from lbsearch.errors import InputError, TooLarge
+from lbsearch.theorem_checker import statement as theorem_statement
+from lbsearch.theorem_checker import theorem
+from lbsearch.theorem_checker.refusals import Oversize, Refusal
 
 REBUILDING_SECONDS = 30
 COMPARISONS = {
@@ -22,12 +25,15 @@ COMPARISONS = {
 def verify(
     certificate: Any, *, plugins: Iterable[str | os.PathLike] | str | os.PathLike = ()
 ) -> dict[str, Any]:
-    """Check a certificate, its document or its file. Return what was checked, or raise `lb.Rejected`.
+    """Check a theorem or a certificate, or its document or file. Return what holds, or raise `lb.Rejected`.
 
-    The result has the file's keys, but `family` and the other labels only if that family is installed or in
-    `plugins`, and has the file's models as its instances. What the file only asserts is under `labels`.
+    A theorem gives the keys of its claim, and its `statement`. A certificate gives the file's keys, but
+    `family` and the other labels only if that family is installed or in `plugins`, and has the file's models
+    as its instances. What the file only asserts is under `labels`.
     """
     document = _document(certificate)
+    if "construction" in document:
+        return _theorem(certificate, document)
     try:
         models = checker.check(document)
     except checker.TooCostly as error:
@@ -47,6 +53,16 @@ def verify(
     }
 
 
+def _theorem(given: Any, document: dict[str, Any]) -> dict[str, Any]:
+    try:
+        checked = theorem.check(theorem.load(given) if isinstance(given, str | os.PathLike) else document)
+    except Oversize as error:
+        raise TooLarge(f"not checked: {error}") from None
+    except Refusal as error:
+        raise checker.Rejected(str(error)) from None
+    return {"kind": theorem.KIND, **checked.claim, "statement": theorem_statement.text(checked)}
+
+
 def _document(certificate: Any) -> dict[str, Any]:
     document = getattr(certificate, "document", certificate)
     if isinstance(certificate, str | os.PathLike):
@@ -56,8 +72,14 @@ def _document(certificate: Any) -> dict[str, Any]:
             raise InputError(f"cannot read {certificate}: {error.strerror}") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{certificate} is not JSON: {error}") from None
-    if not isinstance(document, dict) or "format" not in document or "laws" not in document:
-        raise InputError("this is not a certificate; write one with `lbsearch certify --out FILE`")
+    if (
+        not isinstance(document, dict)
+        or "format" not in document
+        or not {"laws", "construction"} & set(document)
+    ):
+        raise InputError(
+            "this is not a certificate or a theorem; `certify` and `prove` write one with --out FILE"
+        )
     return document
 
 

@@ -34,8 +34,8 @@ def names(given: Any) -> list[Any]:
 
 def _formulation(given: Any) -> Any:
     for key in given if isinstance(given, Mapping) else ():
-        if key not in (*CHOICES, "budget"):
-            raise unknown("key of formulation:", key, (*CHOICES, "budget"))
+        if key not in (*CHOICES, "budget", "delta"):
+            raise unknown("key of formulation:", key, (*CHOICES, "budget", "delta"))
     return given
 
 

@@ -50,18 +50,25 @@ class StudyFile(Options):
     confirm: Confirm = Confirm()
 
 
-def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
-    """The file's keys, with its paths made relative to it. An `overridden` family is never opened."""
+def read_toml_text(path: Path) -> str:
     try:
-        text = path.read_text("utf-8-sig")
-        for numbers in re.findall(r"^\s*(?:horizons|values)\s*=\s*(\[[^\]#\n]*\])", text, re.MULTILINE):
-            split(numbers)  # which refuses 16,384
-        keys = tomllib.loads(_LOOSE.sub(_as_toml, text))
+        return _LOOSE.sub(_as_toml, path.read_text("utf-8-sig"))
     except OSError as error:
         hint = "" if path.suffix else ". Give a study file, or a family by --family NAME"
         raise InputError(f"cannot be read: {error.strerror}{hint}") from None
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
+    """The file's keys, with its paths made relative to it. An `overridden` family is never opened."""
+    text = read_toml_text(path)
+    if re.search(r"^\s*(\[\s*needle\s*\]|\[\[?\s*phase\s*\])", text, re.MULTILINE):  # a construction
+        return {"family": os.path.abspath(path)}
+    try:
+        for numbers in re.findall(r"^\s*(?:horizons|values)\s*=\s*(\[[^\]#\n]*\])", text, re.MULTILINE):
+            split(numbers)  # which refuses 16,384
+        keys = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'it is not valid TOML: {error}. Write text in "straight quotes", paths with /, and numbers as '
@@ -74,7 +81,7 @@ def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
         keys["plugins"] = [path.parent / Path(str(file)).expanduser() for file in as_list(keys["plugins"])]
     if isinstance(family := keys.get("family"), str) and not overridden:
         refuse_import(family)
-        if re.match(rf"[^:]*(/|{'|'.join(map(re.escape, SUFFIXES))})", family, re.IGNORECASE):
+        if re.match(rf"[^:]*(/|\.toml|{'|'.join(map(re.escape, SUFFIXES))})", family, re.IGNORECASE):
             keys["family"] = os.path.join(path.parent, os.path.expanduser(family))
     return keys
 

@@ -112,7 +112,8 @@ def ladder_of(family: Family, options: Options, registry: Registry) -> Ladder:
     most = options.max_episodes or (MAX_STEPS if budget else most)
     lengths = tuple(horizons if axis == "horizon" else horizons[:1])
     epsilon = options.epsilon or defaults.epsilon
-    ladder = Ladder(family, question, lengths, epsilon, options.delta, most, budget, ())
+    delta = options.delta if options.given("delta") else defaults.delta
+    ladder = Ladder(family, question, lengths, epsilon, delta, most, budget, ())
     return ladder.along(options.values)
 
 

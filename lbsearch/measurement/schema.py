@@ -119,6 +119,7 @@ class Provenance(Record):
     """How a study was asked for, and its plugins' own words."""
 
     family: str = ""
+    construction_digest: str = ""  # of the family's file, if it is a construction
     model_folder: str | None = None  # of a family that is a file, from the study's folder
     command: str = ""
     study_name: str = ""

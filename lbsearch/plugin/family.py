@@ -27,7 +27,9 @@ class Family(Plugin):
     horizons: Sequence[int] = (2**8, 2**12, 2**16, 2**20)
     held_out: Sequence[int] | None = None  # None goes on past `horizons` by their last ratio, twice
     max_episodes: int = 10**7  # where there are no episodes, H steps or queries count as one
-    formulation: ClassVar[Mapping[str, Any]] = {}  # defaults of setting, criterion, access, unit and budget
+    formulation: ClassVar[
+        Mapping[str, Any]
+    ] = {}  # defaults of setting, criterion, access, unit, budget, delta
     exponents: ClassVar[Mapping[str, float | str]] = {}  # of H, as known, by case; "" is the plain one
 
     @abstractmethod

@@ -8,6 +8,7 @@ from lbsearch.measurement.schema import Measurement, Provenance, TrialSummary
 from lbsearch.report import diagram, figures, search_figures, style, wording
 from lbsearch.report.construction import Construction
 from lbsearch.report.style import Drawing
+from lbsearch.report.theorem import Shown
 
 MAX_PARAMETERS = 12  # that get a figure each, the most important first
 MAX_SERIES = 8  # in one figure of a comparison
@@ -22,6 +23,7 @@ class Stored:
     trials: Sequence[TrialSummary] = ()
     origin: Provenance = field(default_factory=Provenance)
     construction: Construction | None = None
+    theorem: Shown | None = None
 
 
 def swept(results: Sequence[Measurement]) -> list[str]:
@@ -47,19 +49,20 @@ def sections(studies: Sequence[Stored]) -> dict[str, list[Drawing]]:
     if len(results) > 1:
         return {"growth": [*_sweep(study), *_overlays(results)], "construction": _construction(study)}
     return {
-        "growth": [drawing for result in study.results for drawing in growth(result)],
+        "growth": [drawing for result in study.results for drawing in growth(result, study.theorem)],
         "success": [drawing for result in study.results for drawing in _success(result)],
         "construction": _construction(study),
         **_search(study),
     }
 
 
-def growth(result: Measurement) -> list[Drawing]:
+def growth(result: Measurement, theorem: Shown | None = None) -> list[Drawing]:
     measured = (
         f"{result.symbol} against {result.axis_label}, with 95% intervals. "
         "The dotted lines have the slopes written at their ends."
     )
-    drawings = [Drawing("complexity", measured, partial(figures.complexity, result))]
+    draw = partial(figures.complexity, result, proved=theorem.line if theorem else ())
+    drawings = [Drawing("complexity", measured, draw)]
     if figures.local_slopes([(row.position, row) for row in result.horizons]):
         caption = "The slope between neighbouring points."
         caption += " A power law keeps it level; an artefact lets it fall."

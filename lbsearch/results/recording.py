@@ -1,21 +1,29 @@
 """Keep in a study's folder what its report needs beyond result.json, while the plugins are at hand."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lbsearch.constructions.from_file import SUFFIX, Constructed, refusing
 from lbsearch.constructions.single_mdp import Fixed
+from lbsearch.errors import InputError, NotProved
+from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.tasks import Tasks
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.portfolio import Entry
 from lbsearch.measurement.schema import Provenance
 from lbsearch.plugin import Family, fields
+from lbsearch.questions.access import GENERATIVE
 from lbsearch.report.construction import sketch
 from lbsearch.results import folder
 from lbsearch.results.command_text import command, shareable
+from lbsearch.theorem_checker.construction import QUESTION, read
+from lbsearch.theorem_checker.theorem import digest
 
 if TYPE_CHECKING:  # `measure` does without Optuna
     from lbsearch.search.study import Study
@@ -50,6 +58,27 @@ def record_measurement(out: Path, experiment: Experiment, call: Call) -> None:
 
 def record_construction(out: Path, experiment: Experiment, tasks: Tasks) -> None:
     folder.write(out / folder.CONSTRUCTION, tasks.call(_drawn, experiment.points[0], experiment.parameters))
+    _record_theorem(out, experiment)
+
+
+def question_keys(choices: Mapping[str, Any]) -> dict[str, Any]:
+    """A measurement's question, as a construction's file would ask it."""
+    unit = "queries" if choices["access"] == GENERATIVE.name else choices["unit"]
+    return {key: choices[key] for key in QUESTION} | {"unit": unit}
+
+
+def _record_theorem(out: Path, experiment: Experiment) -> None:
+    """At the parameters that were measured. Where none is proved, `lbsearch prove DIR` says why."""
+    (out / folder.THEOREM).unlink(missing_ok=True)
+    if isinstance(family := experiment.family, Constructed):
+        from lbsearch.theorems.tuning import proved  # sympy takes a while to import
+
+        with suppress(InputError, NotProved), refusing():
+            asked = read(
+                family.text, question_keys(experiment.question.names) | {"delta": str(experiment.delta)}
+            )
+            found = proved(asked, {name: getattr(family, name) for name in asked.parameters})
+            folder.write(out / folder.THEOREM, json.dumps(found.document, indent=1))
 
 
 def _drawn(point: Point, parameters: dict[str, Any]) -> str:
@@ -65,6 +94,7 @@ def _record(out: Path, family: Family, entries: Iterable[Entry], **texts: str) -
     layers = fields.layers(family)
     origin = Provenance(
         family=fields.full_name(family),
+        construction_digest=digest(family.text) if isinstance(family, Constructed) else "",
         model_folder=_keep_model(out, layers[0]),
         family_docs={fields.full_name(type(layer)): fields.own_docstring(type(layer)) for layer in layers},
         learner_docs={entry.label: fields.own_docstring(type(entry.learner)) for entry in entries},
@@ -75,6 +105,9 @@ def _record(out: Path, family: Family, entries: Iterable[Entry], **texts: str) -
 
 def _keep_model(out: Path, family: Family) -> str | None:
     """Copy the file that a family was read from, and return the way to the original's folder."""
+    if isinstance(family, Constructed) and not is_built_in(family):
+        (out / folder.MODEL).mkdir(exist_ok=True)
+        folder.replace(out / folder.MODEL / (family.name.removesuffix(SUFFIX) + SUFFIX), family.text.encode())
     if not (isinstance(family, Fixed) and family.file):
         return None
     if not (copy := out / folder.MODEL / family.name).exists():

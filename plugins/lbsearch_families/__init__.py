@@ -1,12 +1,14 @@
 """The built-in families and transforms, one to a file."""
 
 import lbsearch as lb
+from lbsearch_families import library
 from lbsearch_families.calibration import ROWS
 
 
 @lb.hookimpl
 def lbsearch_families() -> list[type]:
-    return [family for family in lb.discover(__name__, lb.Family) if not issubclass(family, lb.Transform)]
+    written = [family for family in lb.discover(__name__, lb.Family) if not issubclass(family, lb.Transform)]
+    return [*written, *library.FAMILIES]
 
 
 @lb.hookimpl

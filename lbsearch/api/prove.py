@@ -1,0 +1,88 @@
+"""`prove`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lbsearch.api.family_sources import resolve_family
+from lbsearch.api.keywords import FamilyLike, Number, Place, checks_keywords, given
+from lbsearch.config.options import Options
+from lbsearch.constructions.from_file import Constructed, refusing
+from lbsearch.errors import InputError
+from lbsearch.plugin import Family, PluginFiles, Registry, fields
+from lbsearch.results import folder
+from lbsearch.results.recording import question_keys
+from lbsearch.theorem_checker.construction import QUESTION, read
+from lbsearch.theorems.result import Theorem
+from lbsearch.theorems.tuning import proved
+
+
+@checks_keywords
+def prove(
+    construction: FamilyLike,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    ranges: Mapping[str, str | int] | None = None,
+    claim: str | None = None,
+    delta: Number | None = None,
+    setting: str | None = None,
+    access: str | None = None,
+    criterion: str | None = None,
+    unit: str | None = None,
+    plugins: PluginFiles = (),
+    out: Place | None = None,
+) -> Theorem:
+    """Prove a lower bound for a construction's whole range, or raise `lb.NotProved`.
+
+    Args:
+        construction: A construction's file, the name of one in the library, or a study's folder. A folder or
+            a family object keeps its own parameters, and a folder its question too.
+        parameters: Values that are not tuned. A value for a name under `[for]` is its whole range.
+        ranges: Replace those under `[for]`, as in `{"H": "300.."}`.
+        claim, delta, setting, access, criterion, unit: Replace these keys of the file.
+        plugins: Plugin files that offer constructions.
+        out: Where to write the theorem, for `verify`.
+
+    Example:
+        theorem = lb.prove("waiting-arms", parameters={"margin": 2.01}, ranges={"H": "64.."})
+        print(theorem.constant, theorem.rate)
+    """
+    changes = given(locals(), [*QUESTION, "claim", "delta"])
+    registry, values, limits = Registry(plugins), dict(parameters or {}), dict(ranges or {})
+    family, lent = resolve_family(construction, Options.checked({}), registry, values, runs_learners=False)
+    if not isinstance(family, Constructed):
+        library = [name for name, one in registry.classes["family"].items() if issubclass(one, Constructed)]
+        raise InputError(
+            f"{fields.full_name(family)} is not written as a construction's file, so only `certify` can "
+            "bound it, "
+            f"one horizon at a time. Give a .toml file, or one of: {', '.join(library)}"
+        )
+    own = family.construction
+    for name in values.keys() & own.ranges.keys():
+        if name in limits:
+            raise InputError(f"{name} is given both a value and a range; keep one")
+        limits[name] = values.pop(name)
+    chosen = fields.values(fields.with_values(family, values))
+    is_fixed = lent.formulation is not None or isinstance(construction, Family)
+    named = {fields.field_name(family, name) for name in values}
+    fixed = {name: chosen[name] for name in own.parameters if is_fixed or name in named}
+    if lent.formulation and not changes.keys() & QUESTION.keys():
+        changes = question_keys(lent.formulation) | changes
+    changes = ({"delta": lent.delta} if lent.formulation else {}) | changes
+    _check_out(out)
+    with refusing():
+        asked = read(own.text, _written(changes) | {"for": _written(limits)})
+    theorem = Theorem(proved(asked, fixed), family.name)
+    if out is not None:
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
+        folder.replace(Path(out), theorem.to_json().encode())
+    return theorem
+
+
+def _written(keys: Mapping[str, Any]) -> dict[str, str]:
+    return {key: str(value) for key, value in keys.items()}
+
+
+def _check_out(out: Place | None) -> None:
+    if out is not None and (Path(out).is_dir() or Path(out).suffix.lower() in (".toml", ".tex")):
+        raise InputError(f"out is {out}, but the theorem is JSON, and needs a file such as theorem.json")

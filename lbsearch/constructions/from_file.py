@@ -1,0 +1,137 @@
+"""A construction's file as a family: every copy is expanded, at one point of its range."""
+
+import keyword
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import field, make_dataclass
+from fractions import Fraction
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+from lbsearch.config.study_file import read_toml_text
+from lbsearch.constructions.expansion import Expansion
+from lbsearch.errors import Infeasible, InputError, TooLarge
+from lbsearch.mdp import MDP
+from lbsearch.plugin import Family, fields
+from lbsearch.plugin.parameters import parameter
+from lbsearch.theorem_checker.construction import ALWAYS, Construction, at, read
+from lbsearch.theorem_checker.formulas import evaluate
+from lbsearch.theorem_checker.refusals import Oversize, Refusal
+from lbsearch.theorem_checker.theorem import exact
+
+SUFFIX = ".toml"
+STAGED_HORIZONS = (16, 32, 64, 128)  # where each step is a phase
+STATIONARY_HORIZONS = (2**6, 2**8, 2**10, 2**12)
+
+construction_of = cache(read)
+
+
+class Constructed(Family):
+    """The base of the families that files describe. Its instances are those with the needles in place."""
+
+    text: ClassVar[str]
+
+    @property
+    def construction(self) -> Construction:
+        return construction_of(self.text)
+
+    def size(self, horizon: int) -> int:
+        return _expansion(self, horizon).size
+
+    def phases(self, horizon: int) -> Sequence[int]:
+        return _expansion(self, horizon).stretches
+
+    def instance(self, horizon: int, index: int) -> MDP:
+        return _expansion(self, horizon).instance(index)
+
+    def reference(self, horizon: int) -> MDP:
+        return _expansion(self, horizon).instance(None)
+
+
+def read_construction(path: str | os.PathLike, name: str | None = None) -> type[Constructed]:
+    """The family that a construction's file describes, as a class that a plugin's hook can offer."""
+    file = Path(path).expanduser()
+    try:
+        with refusing():
+            construction = construction_of(read_toml_text(file))
+            return _family(construction, name or construction.name or file.stem.replace("+", "-"))
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+@contextmanager
+def refusing(kind: type[InputError] = InputError) -> Iterator[None]:
+    """The checker's refusals as bad input."""
+    try:
+        yield
+    except Refusal as error:
+        raise (TooLarge if isinstance(error, Oversize) else kind)(str(error)) from None
+
+
+def point_of(construction: Construction, given: Mapping[str, Any]) -> dict[str, Fraction]:
+    """A value for each parameter and each name under [for]. One that is None takes its lower limit."""
+    point = {name: exact(given[name]) for name in construction.parameters}
+    for name, limits in construction.ranges.items():
+        with at(f"for.{name}"):
+            value = given.get(name)
+            point[name] = Fraction(math.ceil(evaluate(limits.low, point))) if value is None else exact(value)
+    return point
+
+
+@lru_cache(64)
+def _expansion(family: Constructed, horizon: int) -> Expansion:
+    with refusing(Infeasible):
+        given = fields.values(family) | {"H": horizon, "eps": family.epsilon}
+        return Expansion(family.construction, point_of(family.construction, given))
+
+
+def _family(construction: Construction, name: str) -> type[Constructed]:
+    if not re.fullmatch(r"[^+/\\.][^+/\\]{0,99}", name) or not name.isprintable():
+        raise InputError("name: it has 1 to 100 characters, none of + / \\, and no dot in front")
+    own: list[tuple[str, Any, Any]] = []
+    for key, limits in construction.ranges.items():
+        least = math.ceil(limits.low) if isinstance(limits.low, Fraction) else None
+        own += [] if key in ("H", "eps") else [(key, int if least is not None else int | None, least)]
+    for key, (default, low, high, log) in construction.parameters.items():
+        own.append(
+            (key, type(default), default if low is None else parameter(default, low=low, high=high, log=log))
+        )
+    for key, *_ in own:
+        if keyword.iskeyword(key) or hasattr(Constructed, key) or key in ("name", "text", "budget", "base"):
+            raise InputError(f"{key!r} cannot name a family's field; rename it")
+    horizons, epsilon = _defaults(construction)
+    question: dict[str, Any] = construction.question | {"delta": float(construction.delta)}
+    question["unit"] = "steps" if question["unit"] == "queries" else question["unit"]
+    facts: dict[str, Any] = {
+        "name": name,
+        "text": construction.text,
+        "horizons": horizons,
+        "formulation": question,
+    }
+    facts |= {"__doc__": construction.about, "max_episodes": 10**15}
+    own.append(("epsilon", float, field(default=epsilon)))
+    family = make_dataclass("Constructed", own, bases=(Constructed,), namespace=facts, frozen=True)
+    family.__module__ = (
+        "construction file"  # no module has it, so workers get it whole, and its text is tracked
+    )
+    return family
+
+
+def _defaults(construction: Construction) -> tuple[tuple[int, ...], float]:
+    """Horizons inside the range, and the largest round epsilon that is inside it at all of them."""
+    wanted = STATIONARY_HORIZONS if construction.needle.when == ALWAYS else STAGED_HORIZONS
+    given = {name: one.default for name, one in construction.parameters.items()} | {"eps": 0.05}
+    (_, high, _), (_, most, _) = construction.ranges["H"], construction.ranges["eps"]
+    first = point_of(construction, given)
+    stretch = max(math.ceil(first["H"] / wanted[0]), 1)
+    top = math.inf if high is None else max(math.floor(evaluate(high, first)), 1)
+    horizons = tuple(sorted({int(min(stretch * horizon, top)) for horizon in wanted}))
+    limits = [evaluate(most, point_of(construction, given | {"H": h})) for h in horizons if most is not None]
+    if not 0 < (limit := min(limits, default=Fraction(1, 20))) < 10**18:
+        raise InputError("for.eps: its upper limit must be positive, and below 10^18")
+    unit = Fraction(10) ** (math.floor(math.log10(limit.numerator) - math.log10(limit.denominator)) - 1)
+    return horizons, float(limit // unit * unit)

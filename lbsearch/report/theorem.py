@@ -1,0 +1,45 @@
+"""A study's theorem, checked again as the report is drawn."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+from lbsearch.constructions.from_file import point_of
+from lbsearch.measurement.schema import Measurement
+from lbsearch.theorem_checker import statement, theorem
+from lbsearch.theorem_checker.formulas import evaluate, parse
+from lbsearch.theorem_checker.refusals import Refusal
+
+
+class Shown(NamedTuple):
+    statement: str
+    remark: str
+    line: list[tuple[float, float]]  # the bound, at the positions that lie in its range
+
+
+def shown(file: Path, result: Measurement, digest: str) -> Shown | None:
+    """`digest` is that of the construction that was measured."""
+    if not file.exists():
+        return None
+    try:
+        checked = theorem.check(theorem.load(file))
+    except (Refusal, ValueError) as error:
+        return Shown("", f"{file.name} did not pass the checker: {error}.", [])
+    claim, text = checked.claim, statement.text(checked)
+    same = all(claim[key] == getattr(result, key) for key in ("setting", "access", "criterion"))
+    same &= all(result.parameters.get(name) == value for name, value in claim["parameters"].items())
+    if not same or checked.document["sha256"] != digest or result.axis in claim["parameters"]:
+        return Shown(text, "It is about another construction, question or parameter than was measured.", [])
+    if checked.construction.is_regret:
+        return Shown(text, "Its proof picks epsilon for each K, so it is not drawn beside this family.", [])
+    if result.delta > float(checked.construction.delta):
+        return Shown(text, "It is not drawn, since the measurement allows a larger delta.", [])
+    line, factor = [], claim["constant"] * (math.log(1 / result.delta) if claim["log_delta"] else 1)
+    for row in result.horizons:
+        given = result.parameters | {result.axis: row.position, "H": row.horizon, "eps": row.epsilon}
+        if checked.construction.contains(point := point_of(checked.construction, given)):
+            steps = row.horizon if claim["unit"] == "episodes" else 1
+            bound = factor * float(evaluate(parse(claim["rate"]), point)) * steps
+            line.append((row.position, bound / (row.horizon if result.unit == "episodes" else 1)))
+    drawn = f"{len(line)} of the {len(result.horizons)} measured points lie in its range"
+    return Shown(text, f"{drawn}{', and the first figure draws it there' if line else ''}.", line)

@@ -1,0 +1,115 @@
+"""A checked theorem in words. Nothing here comes from the file unless it was checked."""
+
+from fractions import Fraction
+
+from .assumptions import TEXTS
+from .formulas import Formula, Product, Rounded, Sum, names_in, parse, powers_of
+from .theorem import Checked, exact
+
+
+def written(formula: Formula, level: int = 0) -> str:
+    """As it could be typed. It is bracketed as a term at `level` 1, a factor at 2, and a base at 3."""
+    match formula:
+        case Sum(terms):
+            text = "".join(f" {'+-'[sign < 0]} {written(term, 1)}" for sign, term in terms)
+            text, own = text[3:] if terms[0][0] > 0 else f"-{text[3:]}", 0
+        case Product(((power, base),)):
+            text, own = f"{written(base, 3)}^{written(power, 3)}", 2
+        case Product(factors):
+            text, own = "".join(f"{'*/'[power < 0]}{written(one, 2)}" for power, one in factors)[1:], 1
+        case Rounded(how, inner):
+            text, own = f"{how}({written(inner)})", 3
+        case Fraction():
+            is_decimal = 1e-4 < formula < 1e15 and Fraction(decimal := repr(float(formula))) == formula
+            text = min([decimal, str(formula)] if is_decimal else [str(formula)], key=len)
+            own = 0 if formula < 0 else 1 if "/" in text else 3
+        case _:
+            text, own = formula, 3
+    return f"({text})" if own < level else text
+
+
+def rate_text(powers: dict[str, Fraction]) -> str:
+    """Such as S*A*H^3/eps^2, or sqrt(S*A*K)."""
+    if any(power.denominator == 2 for power in powers.values()):
+        return f"sqrt({rate_text({name: 2 * power for name, power in powers.items()})})"
+    names = sorted(powers, key=lambda name: ({"S": 0, "A": 1, "H": 3, "K": 4, "eps": 5}.get(name, 2), name))
+    terms = {name: name if abs(powers[name]) == 1 else f"{name}^{abs(powers[name])}" for name in names}
+    above = "*".join(term for name, term in terms.items() if powers[name] > 0) or "1"
+    return above + "".join(f"/{term}" for name, term in terms.items() if powers[name] < 0)
+
+
+def bound(checked: Checked) -> str:
+    claim = checked.claim
+    rate = rate_text(powers_of(parse(claim["rate"])))
+    return f"{claim['constant']!r} * {rate}{' * ln(1/delta)' if claim['log_delta'] else ''}"
+
+
+def ranges(checked: Checked) -> list[tuple[Formula, str, Formula | None]]:
+    """Each name of the theorem between its limits."""
+    found = [(low, name, high) for name, (low, high, _) in checked.construction.ranges.items()]
+    if not checked.construction.is_regret:
+        return found
+    return [*(one for one in found if one[1] != "eps"), (parse(checked.claim["for"]["K"][:-2]), "K", None)]
+
+
+def sizes(checked: Checked) -> tuple[Formula, list[Formula]]:
+    """At most so many states, and at most the largest of so many actions."""
+    built, needle = checked.construction, checked.construction.needle
+
+    def plus(count: Formula, more: int) -> Formula:
+        return (
+            count + more
+            if isinstance(count, Fraction)
+            else Sum(((1, count), (1, Fraction(more))))
+            if more
+            else count
+        )
+
+    states = "S" if "S" in built.ranges else plus(needle.leaves, len(built.states) - 1)
+    actions = [plus(needle.copies, built.beside_needle), Fraction(built.most_actions)]
+    if isinstance(actions[0], Fraction):
+        actions = [max(actions[0], Fraction(built.most_actions))]
+    return states, ["A"] if "A" in built.ranges else actions[
+        : 1 + (built.most_actions > built.beside_needle + 1)
+    ]
+
+
+def definitions(checked: Checked) -> dict[str, Formula]:
+    """Of the names besides those under [for], if the statement needs any."""
+    built, (states, actions) = checked.construction, sizes(checked)
+    tree = [built.phases[0].steps, built.needle.leaves] if built.needle.chosen is not None else []
+    needed = {name for formula in (states, *actions, *tree) for name in names_in(formula)}
+    known = {name: exact(value) for name, value in checked.claim["parameters"].items()} | built.lets
+    for name in reversed(known):
+        needed |= names_in(known[name]) if name in needed else set()
+    return {name: formula for name, formula in known.items() if name in needed}
+
+
+def text(checked: Checked) -> str:
+    claim, built = checked.claim, checked.construction
+    limits = []
+    for low, name, high in ranges(checked):
+        between = f"{written(low)} {'<' if name == 'eps' and low == 0 else '<='} {name} <= "
+        limits.append(f"{name} >= {written(low)}" if high is None else between + written(high))
+    if built.needle.chosen is not None:
+        limits.append(f"A^{written(built.phases[0].steps, 3)} >= {written(built.needle.chosen)}")
+    limits += [] if built.is_regret else [f"0 < delta <= {written(built.delta)}"]
+    limits += [f"{name} = {written(formula)}" for name, formula in definitions(checked).items()]
+    whole = ", ".join(name for _, name, _ in ranges(checked) if built.is_whole(name)) or "none"
+    states, actions = sizes(checked)
+    widest = written(actions[0]) if len(actions) == 1 else f"max({', '.join(map(written, actions))})"
+    kind = "MDPs with discount 1 - 1/H" if built.is_discounted else "episodic MDPs with horizon H"
+    kept = [TEXTS[rule] for rule in TEXTS if claim["assumptions"].get(rule)]
+    lines = [
+        f"Theorem. Let {', '.join(limits)} (whole numbers: {whole}).",
+        f"There are {kind}, at most {written(states)} states and at most {widest} actions, such that",
+    ]
+    if built.is_regret:
+        lines += ["every algorithm has, on one of them, an expected regret over K episodes of at least"]
+    else:
+        lines += [
+            "every algorithm that finds an eps-optimal policy in each, with probability 1 - delta or more,",
+            f"needs on one of them an expected number of {claim['unit']} of at least",
+        ]
+    lines += ["", f"    {bound(checked)}", ""]
+    return "\n".join([*lines, *(f"Also proved: {rule}." for rule in kept)]).rstrip()

@@ -1,0 +1,328 @@
+"""A proof for a construction at given parameters."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import sympy
+
+from lbsearch.theorem_checker import assumptions, theorem
+from lbsearch.theorem_checker.conditions import Argument, Conditions, Segment
+from lbsearch.theorem_checker.constants import Numbers, pac_constant, regret_constant
+from lbsearch.theorem_checker.construction import ALWAYS, EVERY_STEP, ONE_STEP, Construction
+from lbsearch.theorem_checker.formulas import parse
+from lbsearch.theorem_checker.model import Model
+from lbsearch.theorem_checker.polynomials import Ratio
+from lbsearch.theorem_checker.refusals import Unproved
+from lbsearch.theorem_checker.signs import Failed, show
+from lbsearch.theorem_checker.statement import rate_text, written
+from lbsearch.theorems import rates
+from lbsearch.theorems.closed_form import ClosedForm, expression, symbolic, text
+from lbsearch.theorems.points import example, value_at, where_it_fails
+from lbsearch.theorems.policies import Plan, Planner
+from lbsearch.theorems.programs import Combine, Program, number_text, short
+
+MAX_WORK = 6 * 10**7  # of one attempt, as the ring counts
+CHANCES = [Fraction(percent, 100) for percent in range(1, 100)]
+
+
+class Attempt:
+    """`constant` is what the linear programs promise, and `document` makes it exact.
+
+    Each raises `Unproved` where a step fails. `peeled` last steps of each phase get formulas of their own.
+    """
+
+    def __init__(self, construction: Construction, parameters: Mapping[str, float], peeled: int):
+        self.construction, self.parameters, self._peeled = construction, dict(parameters), peeled
+        self.model: Model | None = None
+        self.progress = 0  # the steps that have succeeded
+
+    @property
+    def work(self) -> int:
+        return self.model.ring.work if self.model else 0
+
+    def constant(self) -> Fraction:
+        exact = {name: theorem.exact(value) for name, value in self.parameters.items()}
+        self.model = self._model = model = Model(self.construction, exact)
+        model.ring.limit, self._example = MAX_WORK, example(model, exact)
+        for condition in model.validity():
+            show(condition)
+        for step in self._find_optimum, self._find_gain, self._find_overlap, self._find_information:
+            self.progress += 1
+            step()
+        self.progress += 1
+        gain = min(program.goal() for program in self._gains)
+        return self._best_constant(gain, self._overlap.goal(), self._information.goal())[0]
+
+    def document(self) -> dict[str, Any]:
+        built, model = self.construction, self._model
+        plans, gains = zip(*(program.solution() for program in self._gains), strict=True)
+        (tables, share), (visits, information) = self._overlap.solution(), self._information.solution()
+        constant, chance, least = self._best_constant(min(gains), share, information)
+        total = (
+            None if assumptions.keeps("total_reward", self._argument, None, self._example) else self._total()
+        )
+        rules = [rule for rule in assumptions.TEXTS if not (built.is_regret and rule == "coarse_epsilon")]
+        numbers = {"gain": min(gains), "share": share, "information": information}
+        proof = {key: number_text(value) for key, value in numbers.items()} | {
+            "sites": self._sites,
+            "scale": self._scale,
+            "example": {name: str(self._example[name]) for name in built.ranges},
+            "phases": self._cuts,
+            "W": self._best,
+            "plans": list(plans),
+            **tables,
+            "V": visits,
+            "T": total,
+        }
+        ranges = {name: limits.text for name, limits in built.ranges.items()}
+        if built.is_regret:
+            proof |= {"eps": ranges.pop("eps"), "chance": number_text(chance)}
+            ranges["K"] = f"{self._least_episodes(least)}.."
+        power = self._powers.get("H", Fraction(0))
+        return {
+            "kind": theorem.KIND,
+            "format": theorem.FORMAT,
+            **built.question,
+            "delta": None if built.is_regret else _json_number(built.delta),
+            "rate": rate_text(self._powers),
+            "constant": float(short(constant, 3, -1)),
+            "exponent": _json_number(power),
+            "log_delta": not (built.is_regret or model.needle.is_many),
+            "for": ranges,
+            "parameters": self.parameters,
+            "assumptions": {
+                rule: assumptions.keeps(rule, self._argument, total, self._example) for rule in rules
+            },
+            "construction": built.text,
+            "sha256": theorem.digest(built.text),
+            "proof": proof,
+        }
+
+    def explained(self, error: Unproved) -> str:
+        """With a point at which the inequality fails, if it is one of the conditions."""
+        if isinstance(error, Failed) and self.model:
+            return f"{error}. {where_it_fails(self.model, error.condition)}"
+        if self.progress > 2 and self.model and not self.construction.is_regret:
+            with suppress(Unproved):
+                place, gain = min(enumerate(one.goal() for one in self._gains), key=lambda pair: pair[1])
+                if gain <= 1:
+                    plan, needed = (
+                        self._gains[place].solution()[0],
+                        self._argument.one * Fraction(10**6 + 1, 10**6),
+                    )
+                    *_, last = self._attained(self._marked[place], plan, needed)
+                    return f"{error}. {where_it_fails(self.model, last)}"
+        return f"{error}."
+
+    def _find_optimum(self) -> None:
+        model = self._model
+        can_peel = [
+            not phase.is_idle and not self.construction.is_discounted for phase in self.construction.phases
+        ]
+        peeled = [
+            max(n for n in range(self._peeled * may + 1) if model.at_least("", stage.steps - n, True).holds())
+            for stage, may in zip(model.stages, can_peel, strict=True)
+        ]
+        self._planner = Planner(model, self._example, peeled)
+        form = ClosedForm(model, self._planner.reference(), peeled, self._example)
+        self._cuts = [self._cut(phase, peeled, decay) for phase, decay in enumerate(form.decays)]
+        self._argument, self._best = Argument(model, self._cuts), form.tables
+        for condition in (*self._argument.cuts, *self._argument.optimum(self._best)):
+            show(condition)
+
+    def _cut(self, phase: int, peeled: Sequence[int], decay: str | None) -> dict[str, Any]:
+        """With the tightest hundredths between which the decay's last power is shown to lie."""
+
+        def holds(least: int, most: int) -> bool:
+            cuts: list[dict[str, Any]] = [{"peeled": count, "decay": None} for count in peeled]
+            cuts[phase]["decay"] = [decay, f"{least}/100", f"{most}/100"]
+            return all(condition.holds() for condition in Argument(self._model, cuts).cuts)
+
+        if decay is None or not holds(0, 100):
+            return {"peeled": peeled[phase], "decay": decay and [decay, "0", "1"]}
+        most = bisect_left(range(100), True, key=lambda percent: holds(0, percent))
+        least = bisect_left(range(1, 101), True, key=lambda percent: not holds(percent, 100))
+        return {
+            "peeled": peeled[phase],
+            "decay": [decay, *(number_text(Fraction(n, 100)) for n in (least, most))],
+        }
+
+    def _find_gain(self) -> None:
+        argument, model, high = self._argument, self._model, self.construction.ranges["eps"].high
+        follows_eps = "eps" in model.x.names or high is None or self.construction.is_regret
+        self._scale = "eps" if follows_eps or high is None else written(high, 2)
+        self._marked: Sequence[int | None] = argument.marked if model.needle.when == ONE_STEP else [None]
+        self._gains = [self._gain_program(site, self._planner.informed(site)) for site in self._marked]
+        for program in self._gains:
+            program.goal()
+
+    def _attained(self, site: int | None, plan: Mapping[str, Any], gain: Ratio) -> Conditions:
+        return self._argument.advantage(self._best, plan, site, gain * self._argument.value(self._scale))
+
+    def _gain_program(self, site: int | None, plan: Plan) -> Program:
+        def build(combine: Combine) -> dict[str, Any]:
+            def table(number: int, states: Mapping[str, str]) -> dict[str, str]:
+                own = {state: _times(self._scale, combine(self._terms(number))) for state in states}
+                return {state: _plus(self._best[number][state], more) for state, more in own.items()}
+
+            found = {"policy": plan.policy, "Y": [table(*pair) for pair in enumerate(plan.policy)]}
+            if site is None or plan.before is None:
+                return found
+            return found | {"policy before": plan.before, "before": table(site, plan.before)}
+
+        return Program(self._argument, build, lambda tables, goal: self._attained(site, tables, goal), -1)
+
+    def _find_overlap(self) -> None:
+        model, argument = self._model, self._argument
+        most = range(1, min(int(value_at(model.sites, self._example)), 2**60) + 1)
+        self._sites: int | None = bisect_left(
+            most, True, key=lambda n: not model.at_least("", model.sites - n + 1, True).holds()
+        )
+        if model.needle.is_many:
+            show(model.at_least("each of many needles has two places or more", model.sites - 1, True))
+
+        def program(scale: str, multiple: Ratio | int) -> Program:
+            def build(combine: Combine) -> dict[str, Any]:
+                states = self.construction.states[: 1 if model.needle.when == EVERY_STEP else None]
+                names = "RB" if model.needle.when == ALWAYS else "R"
+                return {name: self._function(combine, scale, states) for name in names}
+
+            limit = argument.value(self._scale) * multiple
+            return Program(
+                argument, build, lambda tables, goal: argument.overlap(self._best, tables, goal * limit), 1
+            )
+
+        self._overlap = program(self._scale, 1)
+        if not model.needle.is_many and not self._overlap.is_feasible:  # one policy can try many sites
+            self._sites, self._overlap = None, program(f"{self._scale}*H", model.count)
+        self._overlap.goal()
+
+    def _find_information(self) -> None:
+        argument, built = self._argument, self.construction
+
+        def build(combine: Combine) -> Any:
+            if not built.plays_episodes:
+                return combine(["1", "H^-1"])
+            return self._function(lambda terms: combine(_times_horizon(tuple(terms))), "1", built.states)
+
+        def program(powers: rates.Powers) -> Program:
+            fixed = argument.value(self._scale), theorem.rate_of(built, powers, self._model)
+            return Program(
+                argument,
+                build,
+                lambda visits, goal: argument.information(self._best, visits, *fixed, goal),
+                1,
+            )
+
+        for self._powers in rates.candidates(argument) if built.claim is None else [built.claim]:
+            self._information = program(self._powers)
+            if self._information.is_feasible:
+                return
+        claimed = self._powers
+        if found := next((rate for rate in rates.candidates(argument) if program(rate).is_feasible), None):
+            excess = {name: claimed.get(name, 0) - found.get(name, 0) for name in sorted(claimed | found)}
+            ways = [f"{name} {'grows' if more > 0 else 'falls'}" for name, more in excess.items() if more]
+            raise Unproved(
+                f"the information of one sample is too large for the claim {rate_text(claimed)}, as "
+                f"{' or '.join(ways)}. Without the claim, the rate is {rate_text(found)}"
+            )
+        self._information.goal()
+
+    def _total(self) -> Any:
+        """The function T, if one is found. The rewards that a phase pays are in its basis."""
+
+        def terms(segment: Segment) -> list[str]:
+            rewards = [
+                one.reward for laws in segment.stage.plain.values() for law in laws.values() for one in law
+            ]
+            paid = dict.fromkeys(f"({text(expression(reward))})" for reward in rewards if reward)
+            return ["1", *paid, *(f"_k*{reward}" for reward in paid if not self.construction.is_discounted)]
+
+        def build(combine: Combine) -> Any:
+            return [
+                {s: combine(terms(segment)) for s in self.construction.states}
+                for segment in self._argument.segments
+            ]
+
+        program = Program(self._argument, build, lambda total, _: self._argument.total_reward(total), 0)
+        with suppress(Unproved):
+            return program.solution()[0] if program.is_feasible else None
+
+    def _function(self, combine: Combine, scale: str, states: Sequence[str]) -> list[dict[str, str]]:
+        numbers = range(len(self._argument.segments))
+        return [
+            {state: _times(scale, combine(self._terms(number))) for state in states} for number in numbers
+        ]
+
+    def _terms(self, number: int) -> list[str]:
+        """The basis of a function in a segment, the plainest first."""
+        segment = self._argument.segments[number]
+        later = [name for name in self._argument.names if name.startswith("_z") and int(name[2:]) > number]
+        if self.construction.is_discounted or segment.first.k.constant == 1:
+            return ["1", "H^-1", *later]
+        lazy = ["_z", "_z*_k/H"] if segment.decay - 1 else []
+        curved = (
+            ["_k^2/H^2"] if lazy or (segment.stage.perturbed and self._model.needle.when != ONE_STEP) else []
+        )
+        steps = segment.stage.steps
+        own = (
+            [f"_k/({text(expression(steps))})"]
+            if segment.stage.perturbed and steps - self._model.horizon
+            else []
+        )
+        return ["1", "H^-1", "_k/H", *own, *lazy, *curved, *later]
+
+    def _best_constant(self, gain: Fraction, share: Fraction, information: Fraction) -> tuple[Fraction, ...]:
+        """The constant, and for regret, the chance that gives it and the least K."""
+        if not min(share, information, gain if self.construction.is_regret else 1) > 0:
+            raise Unproved("the needle gains nothing over the reference; x must make its action better")
+        needle = self._model.needle
+        own = information / share if needle.when == EVERY_STEP else information
+        numbers = Numbers(gain, share, self._sites, own, needle.is_many)
+        if not self.construction.is_regret:
+            return pac_constant(numbers, self.construction.delta), Fraction(0), Fraction(0)
+        found = []
+        for chance in CHANCES:
+            with suppress(Unproved):
+                constant, least = regret_constant(numbers, chance)
+                found.append((constant, chance, least))
+        if not found:
+            raise Unproved("luck alone may avoid all regret; raise the number of copies")
+        return max(found)
+
+    def _least_episodes(self, least: Fraction) -> str:
+        model = self._model
+        if (high := model.limits["eps"][1]) is None:
+            raise Unproved("for regret, eps needs an upper limit")
+        rate = theorem.rate_of(self.construction, self._powers, model) * model.eps * model.eps / high / high
+        factor, rest = sympy.factor(expression(rate * least)).as_coeff_Mul()
+        return _times(number_text(short(Fraction(int(factor.p), int(factor.q)), 3, 1)), text(rest))
+
+
+@cache
+def _times_horizon(terms: tuple[str, ...]) -> list[str]:
+    return sorted((text(symbolic(parse(f"H*{term}"))) for term in terms), key=lambda term: term != "1")
+
+
+def _times(factor: str, terms: str) -> str:
+    if terms == "0" or "1" in (factor, terms):
+        return factor if terms == "1" else terms
+    if re.fullmatch(r"[\d./]+", terms):
+        return f"{terms}*{factor}"
+    return f"{factor}*({terms})" if " " in terms or terms[0] == "-" else f"{factor}*{terms}"
+
+
+def _plus(first: str, second: str) -> str:
+    return " + ".join(term for term in (first, second) if term != "0") or "0"
+
+
+def _json_number(value: Fraction) -> float | str:
+    """A number, or a fraction as text if no decimal is exact."""
+    if value.denominator == 1:
+        return int(value)
+    return float(value) if Fraction(repr(float(value))) == value else str(value)
