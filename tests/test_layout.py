@@ -51,7 +51,11 @@ def undocumented(source):
 
 
 def test_only_questions_and_the_checker_know_a_setting_by_name():
-    files = [file for file in (ROOT / "lbsearch").rglob("*.py") if "questions" not in file.parts]
+    files = [
+        one
+        for one in (ROOT / "lbsearch").rglob("*.py")
+        if not {"questions", "theorem_checker"} & {*one.parts}
+    ]
     found = {file.name: lines for file in files if (lines := comparisons(file.read_text("utf-8")))}
     assert not found
     assert comparisons("x = 1\nif result.setting in ('average', None): pass") == [2]

@@ -122,7 +122,7 @@ def _family(construction: Construction, name: str) -> type[Constructed]:
 
 
 def _defaults(construction: Construction) -> tuple[tuple[int, ...], float]:
-    """Horizons inside the range, and the largest round epsilon that is inside it at all of them."""
+    """Horizons inside the range, and the largest round epsilon that is inside it from its least H on."""
     wanted = STATIONARY_HORIZONS if construction.needle.when == ALWAYS else STAGED_HORIZONS
     given = {name: one.default for name, one in construction.parameters.items()} | {"eps": 0.05}
     (_, high, _), (_, most, _) = construction.ranges["H"], construction.ranges["eps"]
@@ -130,7 +130,8 @@ def _defaults(construction: Construction) -> tuple[tuple[int, ...], float]:
     stretch = max(math.ceil(first["H"] / wanted[0]), 1)
     top = math.inf if high is None else max(math.floor(evaluate(high, first)), 1)
     horizons = tuple(sorted({int(min(stretch * horizon, top)) for horizon in wanted}))
-    limits = [evaluate(most, point_of(construction, given | {"H": h})) for h in horizons if most is not None]
+    points = [first, *(point_of(construction, given | {"H": horizon}) for horizon in horizons)]
+    limits = [evaluate(most, point) for point in points if most is not None]
     if not 0 < (limit := min(limits, default=Fraction(1, 20))) < 10**18:
         raise InputError("for.eps: its upper limit must be positive, and below 10^18")
     unit = Fraction(10) ** (math.floor(math.log10(limit.numerator) - math.log10(limit.denominator)) - 1)

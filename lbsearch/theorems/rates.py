@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Set
 from fractions import Fraction
-from typing import Any
 
 from lbsearch.errors import NotProved
 from lbsearch.theorem_checker.conditions import Argument
@@ -49,10 +48,11 @@ def candidates(argument: Argument) -> Iterator[Powers]:
         yield {name: power for name, power in powers.items() if power}
 
 
-def upper_bound(claim: Mapping[str, Any]) -> tuple[Powers, str] | None:
+def upper_bound(checked: Checked) -> tuple[Powers, str] | None:
     """The leading term of a published bound for the MDPs that keep the theorem's rules, and its source."""
-    kept, is_staged = claim["assumptions"], not claim["assumptions"].get("stationary")
-    if claim["setting"] == "discounted":
+    claim, kept = checked.claim, checked.claim["assumptions"]
+    is_staged = not kept.get("stationary")
+    if checked.construction.is_discounted:
         if claim["access"] == "online" or not kept.get("step_reward") or kept.get("total_reward"):
             return None
         horizon, source = 3, SOURCES["discounted"]
@@ -68,7 +68,7 @@ def upper_bound(claim: Mapping[str, Any]) -> tuple[Powers, str] | None:
 def comparison(checked: Checked, typeset: Callable[[str], str] = str) -> tuple[str, str]:
     """One of "meets", "meets in H", "below" and "unknown", and a sentence that says so."""
     own = powers_of(parse(checked.claim["rate"]))
-    if (known := upper_bound(checked.claim)) is None:
+    if (known := upper_bound(checked)) is None:
         return "unknown", "No upper bound is on record for MDPs with these rules."
     upper, source = known
     named = f"the known upper bound, {typeset(rate_text(upper))} up to logarithms ({source})"

@@ -1,6 +1,7 @@
-"""Prove and verify each theorem of the library through the command line, and print the table of the manual."""
+"""Prove and verify the library through the command line, and print the manual's table."""
 
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ if __name__ == "__main__":
                 "prove", name, "--json", "--out", file := str(Path(folder, "theorem.json"))
             )
             _, checking = timed("verify", file, "--json")
-            bound = f"`{claim['rate']}`{' L' * claim['log_delta']} / {1 / claim['constant']:,.0f}"
+            bound = f"`{claim['rate']}`{' L' * claim['log_delta']} / {math.ceil(1 / claim['constant']):,}"
             counted = "regret" if claim["criterion"] == "regret" else claim["unit"]
             counted += ", discounted" * (claim["setting"] == "discounted")
             ranges = ", ".join(f"{key} `{text}`" for key, text in claim["for"].items())

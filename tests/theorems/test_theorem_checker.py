@@ -1,0 +1,111 @@
+"""What the checker refuses."""
+
+import copy
+import json
+import shutil
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import lbsearch as lb
+from lbsearch.cli import main
+from lbsearch.theorem_checker import theorem
+from proving import LIBRARY, library_theorem
+
+
+def changed(name, **keys):
+    return copy.deepcopy(library_theorem(name).document) | keys
+
+
+def edited(document, old, new):
+    assert old in document["construction"]
+    text = document["construction"].replace(old, new)
+    return document | {"construction": text, "sha256": theorem.digest(text)}
+
+
+def inflations(name):
+    own = changed(name)
+    yield own | {"constant": own["constant"] * 1.02}
+    yield own | {"exponent": own["exponent"] + 1}
+    yield own | {"log_delta": not own["log_delta"]}
+    yield own | {"rate": f"{own['rate']}*H", "exponent": own["exponent"] + 1}
+    yield own | {"rate": f"{own['rate']}*A"}
+    yield own | {"for": own["for"] | {"H": "1.."}}
+    yield own | {"for": own["for"] | {"A": "1.."}}
+    yield own | {"for": own["for"] | {"H": "20..10"}}
+    yield own | {"construction": own["construction"] + "#"}
+    yield own | {"note": "also for every delta"}
+    yield edited(own, 'x = "', 'x = "2*')
+    yield edited(own, 'x = "', 'x = "0.5*')
+    yield edited(own, 'copies = "', 'copies = "A*A + ')
+    if own["criterion"] == "pac":
+        yield own | {"rate": f"{own['rate']}/eps"}
+        yield own | {"for": own["for"] | {"eps": "0..H"}}
+        yield own | {"delta": 0.2}
+    else:
+        yield own | {"for": own["for"] | {"K": f"0.9*{own['for']['K']}"}}
+    for rule in (rule for rule, kept in own["assumptions"].items() if not kept):
+        yield own | {"assumptions": own["assumptions"] | {rule: True}}
+    for key, factor in ("gain", "1.02"), ("share", "0.98"), ("information", "0.98"):
+        yield own | {"proof": own["proof"] | {key: str(Fraction(own["proof"][key]) * Fraction(factor))}}
+    yield own | {"proof": own["proof"] | {"sites": own["proof"]["sites"] + 1}}
+
+
+@pytest.mark.parametrize("name", LIBRARY)
+def test_an_inflated_or_edited_theorem_is_rejected(name):
+    assert lb.verify(changed(name))["rate"] == library_theorem(name).rate
+    for document in inflations(name):
+        with pytest.raises(lb.Rejected):
+            lb.verify(document)
+
+
+def places(tree, path=()):
+    items = tree.items() if isinstance(tree, dict) else enumerate(tree) if isinstance(tree, list) else ()
+    for key, item in items:
+        yield (*path, key)
+        yield from places(item, (*path, key))
+
+
+@pytest.mark.parametrize("name", ["waiting-arms", "discounted-drawn"])
+def test_a_damaged_file_is_refused_or_claims_no_more(name):
+    rejected, honest = 0, lb.verify(changed(name))
+    for *path, last in places(changed(name)):
+        for junk in None, [], "1/0", -1:
+            holder = document = changed(name)
+            for key in path:
+                holder = holder[key]
+            holder[last] = junk
+            try:
+                assert lb.verify(document) == honest
+            except (lb.Rejected, lb.InputError):
+                rejected += 1
+    assert rejected > 150
+
+
+def test_a_repeated_key_and_a_large_file_are_refused(tmp_path):
+    text = library_theorem("waiting-arms").to_json()
+    (file := tmp_path / "t.json").write_text('{"constant": 1000,' + text[1:])
+    with pytest.raises(lb.Rejected, match="twice"):
+        lb.verify(file)
+    file.write_text(text + " " * 10**6)
+    with pytest.raises(lb.TooLarge, match="at most 1000000 bytes"):
+        lb.verify(file)
+
+
+def test_the_folder_runs_alone_and_prints_no_label(tmp_path):
+    shutil.copytree(Path(theorem.__file__).parent, tmp_path / "theorem_checker")
+    honest = edited(changed("waiting-arms"), "Wait, then", "BOAST")
+    for document, status in (honest, 0), (honest | {"constant": 1}, 1):
+        (tmp_path / "t.json").write_text(json.dumps(document))
+        command = [sys.executable, "-S", "-m", "theorem_checker", "t.json"]  # -S hides all that is installed
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (
+            done.returncode
+            == status
+            == CliRunner().invoke(main, ["verify", str(tmp_path / "t.json")]).exit_code
+        )
+        assert ("A*H/eps^2 * ln(1/delta)" in done.stdout) is (status == 0) and "BOAST" not in done.stdout
