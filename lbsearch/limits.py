@@ -59,6 +59,8 @@ def evenly(size: int, count: int) -> list[int]:
 
 def power_text(number: float) -> str:
     """2^20 for a large power of two, and plain digits for any other number."""
+    if abs(number) > 2**1000 and isinstance(number, int):  # as the instances of a family can be
+        return f"about 2^{number.bit_length() - 1}"
     if not float(number).is_integer():
         return f"{number:.4g}"
     count = int(number)

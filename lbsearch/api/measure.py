@@ -63,7 +63,7 @@ def measure(
         family: A name, an `lb.Family`, a study's folder for its winner, or an MDP or its file.
         horizons: Where to measure. None, here and below, stands for the study's or the family's own.
         parameters: The family's. A list sweeps, with shared seeds, and gives a `Sweep`; a tuple is one value.
-        epsilon, delta: The accuracy, or a formula such as "1/H", and the failure rate, by default 0.1.
+        epsilon, delta: The accuracy, or a formula such as "1/H", and the failure rate: the family's, or 0.1.
         learners, compare: Those that can count as the best, and those that are only shown.
         replicates: Runs of each learner. By default 128, and more until the verdict is settled.
         max_episodes, seed: The limit of one run, and the seed of all of them, by default 0.
@@ -106,6 +106,7 @@ def measure(
             claim.keep_plugins(registry.sources)
             recording.record_measurement(claim.path, experiments[0], call)
             recording.record_construction(claim.path, experiments[0], tasks)
+            recording.record_theorem(claim.path, None if experiments[1:] else experiments[0])
             store(claim.path, result)
     return result
 

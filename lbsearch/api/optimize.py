@@ -130,7 +130,9 @@ def optimize(
         tasks.cache = TaskCache(path / folder.TASKS)
         if not history:
             last = [checked.informed.learner] if checked.informed else []
-            tasks.precompile([*reversed(checked.search.contenders.values()), *last])  # against the trials
+            tasks.precompile(
+                [*reversed(checked.search.contenders.values()), *last]
+            )  # the trials start from the front
         search = None if confirm_only else Search(checked, database, tasks, report)
         history, extend = (search.run(deadline), search.extend) if search else (history, None)
         confirmed = confirm_winner(checked, history, tasks, report, extend, deadline.seconds_left)
@@ -139,6 +141,7 @@ def optimize(
         result = build_result(curve, bounds, notes, summary, len(checked.search.axis_values))
         recording.record_search(path, checked, call, summary.trials)
         recording.record_construction(path, curve.experiment, tasks)
+        recording.record_theorem(path, curve.experiment)
         running.close()  # which lowers the peak of memory while the report is drawn
         store(path, result)
         claim.amend({"confirm": identity["confirm"]})  # no lesser confirmation may now replace this one

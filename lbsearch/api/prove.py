@@ -72,6 +72,8 @@ def prove(
     _check_out(out)
     with refusing():
         asked = read(own.text, _written(changes) | {"for": _written(limits)})
+    if asked.is_regret and delta is not None:
+        raise InputError("delta is given, but a bound on regret has none; leave it out")
     theorem = Theorem(proved(asked, fixed), family.name)
     if out is not None:
         Path(out).parent.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def verify(
     as its instances. What the file only asserts is under `labels`.
     """
     document = _document(certificate)
-    if "construction" in document:
+    if "laws" not in document:
         return _theorem(certificate, document)
     try:
         models = checker.check(document)

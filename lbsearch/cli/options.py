@@ -12,7 +12,9 @@ plugins = click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 settings = click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a parameter.")
 epsilon = click.option("--epsilon", metavar="E", help='The accuracy, or a formula such as "1/H".')
-delta = click.option("--delta", metavar="D", help="The failure rate that is allowed.  [default: 0.1]")
+delta = click.option(
+    "--delta", metavar="D", help="The failure rate that is allowed.  [default: the family's, or 0.1]"
+)
 seed = click.option("--seed", metavar="N", help="The same seed gives the same result.  [default: 0]")
 workers = click.option("--workers", metavar="N", help="Processes to use.  [default: all cores]")
 patience = click.option("--patience", metavar="TIME", help="How long a plugin may be stuck.  [default: 2m]")

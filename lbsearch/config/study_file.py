@@ -67,7 +67,7 @@ def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
         return {"family": os.path.abspath(path)}
     try:
         for numbers in re.findall(r"^\s*(?:horizons|values)\s*=\s*(\[[^\]#\n]*\])", text, re.MULTILINE):
-            split(numbers)  # which refuses 16,384
+            split(numbers.replace('"', ""))  # which refuses 16,384
         keys = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(

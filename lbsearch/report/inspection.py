@@ -117,20 +117,30 @@ def _why_hard(found: Inspection) -> Iterator[RenderableType]:
     policies = ("optimal", "uniform", "best")
     yield Text(_verdict(found, rivals))
     rows = (
-        (str(rival.instance), _number(rival.loss), *(_number(rival.information[name]) for name in policies))
+        (
+            _index(rival.instance),
+            _number(rival.loss),
+            *(_number(rival.information[name]) for name in policies),
+        )
         for rival in rivals[:SHOWN_ROWS]
     )
     yield table(("rival", "its policy loses", f"nats in {_episode(found)}: optimal", "uniform", "best"), rows)
     if not (places := rivals[0].places[:SHOWN_ROWS]):
         return
     hardest = rivals[0]
-    yield Text(f"\nWhere instance {hardest.instance} differs ({len(places)} of {hardest.differences} places)")
+    yield Text(
+        f"\nWhere instance {_index(hardest.instance)} differs ({len(places)} of {hardest.differences} places)"
+    )
     cells = []
     for at in places:
         nats = f"reveals, {_number(at.revealing)}" if at.revealing else _number(at.divergence)
         visits = (_number(at.visits[name]) for name in policies)
         cells.append((_span(at.first_step, at.last_step), str(at.state), str(at.action), nats, *visits))
     yield table(("steps", "state", "action", "nats a visit", "visits: optimal", "uniform", "best"), cells)
+
+
+def _index(instance: int) -> str:
+    return str(instance) if instance <= 2**1000 else power_text(instance)
 
 
 def _verdict(found: Inspection, rivals: list[Rival]) -> str:
@@ -144,6 +154,6 @@ def _verdict(found: Inspection, rivals: list[Rival]) -> str:
     else:
         learning = f"{_episode(found)} cannot tell the two apart"
     return (
-        f"{compared}, the hardest to rule out is {hardest.instance}. "
+        f"{compared}, the hardest to rule out is {_index(hardest.instance)}. "
         f"Its optimal policy loses {_number(hardest.loss)} here, and {learning}."
     )

@@ -20,7 +20,11 @@ class Shown(NamedTuple):
 def shown(file: Path, result: Measurement, digest: str) -> Shown | None:
     """`digest` is that of the construction that was measured."""
     if not file.exists():
-        return None
+        return (
+            Shown("", "None was proved for its whole range; `lbsearch prove` says why.", [])
+            if digest
+            else None
+        )
     try:
         checked = theorem.check(theorem.load(file))
     except (Refusal, ValueError) as error:

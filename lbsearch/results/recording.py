@@ -58,7 +58,6 @@ def record_measurement(out: Path, experiment: Experiment, call: Call) -> None:
 
 def record_construction(out: Path, experiment: Experiment, tasks: Tasks) -> None:
     folder.write(out / folder.CONSTRUCTION, tasks.call(_drawn, experiment.points[0], experiment.parameters))
-    _record_theorem(out, experiment)
 
 
 def question_keys(choices: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,10 +66,10 @@ def question_keys(choices: Mapping[str, Any]) -> dict[str, Any]:
     return {key: choices[key] for key in QUESTION} | {"unit": unit}
 
 
-def _record_theorem(out: Path, experiment: Experiment) -> None:
-    """At the parameters that were measured. Where none is proved, `lbsearch prove DIR` says why."""
+def record_theorem(out: Path, experiment: Experiment | None) -> None:
+    """At the parameters that were measured. A sweep gives no experiment, and gets no theorem."""
     (out / folder.THEOREM).unlink(missing_ok=True)
-    if isinstance(family := experiment.family, Constructed):
+    if experiment and isinstance(family := experiment.family, Constructed):
         from lbsearch.theorems.tuning import proved  # sympy takes a while to import
 
         with suppress(InputError, NotProved), refusing():

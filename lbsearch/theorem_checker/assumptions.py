@@ -1,10 +1,12 @@
 """The rules that all of a construction's models keep, on its whole range."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from .conditions import Argument
+from .construction import Limits
 from .formulas import evaluate
 from .model import Model
 from .polynomials import Ratio
@@ -26,7 +28,7 @@ def keeps(rule: str, argument: Argument, total: Any, example: Point) -> bool:
         "total_reward": lambda: _total_is_bounded(argument, total),
         "step_reward": lambda: _rewards_within(model, argument.one),
         "stationary": lambda: model.is_stationary,
-        "fixed_size": lambda: _size_is_fixed(model),
+        "fixed_size": lambda: _size_is_fixed(model, example),
         "coarse_epsilon": lambda: _epsilon_is_coarse(model, example),
     }
     return tests[rule]()
@@ -44,31 +46,45 @@ def _total_is_bounded(argument: Argument, total: Any) -> bool:
     return _rewards_within(argument.model, None) and all(one.holds() for one in argument.total_reward(total))
 
 
-def _size_is_fixed(model: Model) -> bool:
-    """The sizes use only names whose ranges are the same at every H and eps."""
-    free: set[str] = set()
-    for name, (low, _) in model.limits.items():
-        free |= {name} if name not in ("H", "eps") and low.names <= free else set()
-    sized = model.copies.names | model.leaves.names | ({"S", "A"} & model.limits.keys())
-    for name, (_, inner) in reversed(model.roundings.items()):
-        sized = sized - {name} | inner.names if name in sized else sized
-    return sized <= free
+def _along_horizon(model: Model, example: Point) -> Model | None:
+    """The model with all names but H and eps as in the example, if every larger H is then in the range."""
+    built = model.construction
+    ranges = {name: limits for name, limits in built.ranges.items() if name in ("H", "eps")}
+    fixed = {name: value for name, value in example.items() if name not in ranges}
+    line = Model(replace(built, ranges=ranges | {"H": Limits(example["H"], None, "")}), fixed)
+    slacks = []
+    for name, (low, high, _) in built.ranges.items():
+        own = line.value(low if name == "eps" else name)
+        slacks += [own - line.value(low), *([] if high is None else [line.value(high) - own])]
+    if built.needle.chosen is not None:  # the tree still reaches every copy
+        values, depth = built.values_at(example), built.phases[0].steps
+        slacks += [
+            line.value(depth) - evaluate(depth, values),
+            evaluate(built.needle.chosen, values) - line.leaves,
+        ]
+    conditions = [line.at_least("the range goes on", slack) for slack in slacks]
+    conditions += [
+        line.at_least("eps has room", high, True) for high in line.limits["eps"][1:] if high is not None
+    ]
+    return line if all(condition.holds() for condition in conditions) else None
+
+
+def _size_is_fixed(model: Model, example: Point) -> bool:
+    line, named = _along_horizon(model, example), model.limits
+    return (
+        line is not None
+        and ("A" in named or not line.copies.names)
+        and ("S" in named or not line.leaves.names)
+    )
 
 
 def _epsilon_is_coarse(model: Model, example: Point) -> bool:
-    """One eps, a thousandth of the example's upper limit or else the lower limit, is in every range."""
-    (low, high), written = model.limits["eps"], model.construction.ranges["eps"].high
-    if low.constant is None or high is None or written is None or not is_free_of_eps(model):
+    """One eps, a thousandth of the example's or else the lower limit, is in the range at every large H."""
+    if model.construction.is_regret or (line := _along_horizon(model, example)) is None:
         return False
-    fixed = max(evaluate(written, example) / 1000, low.constant)
-    return model.limits["H"][1] is None and model.at_least("eps can stay fixed", high - fixed).holds()
-
-
-def is_free_of_eps(model: Model) -> bool:
-    """Whether the rest of the range is the same at every eps."""
-    tied = {"eps"}
-    for name, (_, inner) in model.roundings.items():
-        tied |= {name} if inner.names & tied else set()
-    sizes = [model.copies, model.leaves, *([] if model.needle.chosen is None else [model.stages[0].steps])]
-    ends = [end for limits in model.limits.values() for end in limits if end is not None]
-    return not any(value.names & tied for value in ends + sizes)
+    low, high = line.limits["eps"]
+    if (least := low.constant) is None:
+        return False
+    return (
+        high is None or line.at_least("eps can stay fixed", high - max(example["eps"] / 1000, least)).holds()
+    )

@@ -16,7 +16,8 @@ from .polynomials import Ratio
 from .refusals import Unproved, require
 from .signs import Condition, Domain, within
 
-MAX_PEELED = 4
+MAX_PEELED = 8
+WORK = 10  # of reading one character of a formula, as the ring counts
 Table = Mapping[str, str]
 Values = dict[str, Ratio]
 Conditions = Iterator[Condition]
@@ -67,6 +68,7 @@ class Argument:
 
     def value(self, text: str, **more: Ratio) -> Ratio:
         require(isinstance(text, str), "a formula of the proof is not text")
+        self.model.ring.charge(WORK * len(text))
         return self.model.ring.of(evaluate(parse(text), self.names | more))
 
     def at(self, table: Table, place: Place, **more: Ratio) -> Values:
@@ -160,7 +162,7 @@ class Argument:
                             number, own, *self.ends(function, number, step, **more), step, False
                         )
         lead = self.first(function, **more) - self.first(best)
-        yield Condition("the needle's gain is as large as is said", lead - gain, domain)
+        yield Condition("knowing the needle gains enough", lead - gain, domain)
 
     def overlap(self, best: Sequence[Table], tables: Mapping[str, Any], most: Ratio) -> Conditions:
         """R bounds the price c that one policy collects over all the sites, and is at most `most`."""
@@ -183,7 +185,11 @@ class Argument:
             yield from self._gains_add_up(best, total)
         else:
             yield from self.supersolution("R", total, prices=prices)
-        yield Condition("R is as small as is said", most - self.first(total), self.domain)
+        yield Condition(
+            "R, the gain that one policy can collect from all the sites, is bounded",
+            most - self.first(total),
+            self.domain,
+        )
 
     def information(
         self, best: Sequence[Table], visits: Any, scale: Ratio, rate: Ratio, most: Ratio
@@ -209,7 +215,9 @@ class Argument:
         for stage in model.stages:
             if stage.perturbed:
                 slack = most * model.count - total * self.divergence(stage) * rate
-                yield Condition("the information is as small as the rate needs", slack, self.domain)
+                yield Condition(
+                    "the information of one sample is small enough for the rate", slack, self.domain
+                )
 
     def divergence(self, stage: Stage) -> Ratio:
         return self.model.ring.of(divergence((p.chance, q.chance) for p, q in self._pairs(stage)))

@@ -42,20 +42,24 @@ class Numbers(NamedTuple):
 
 
 def pac_constant(numbers: Numbers, delta: Fraction) -> Fraction:
-    require(
-        numbers.gain > 1,
-        f"the needle gains {float(numbers.gain):.4g} eps at worst, and must gain more than eps",
-    )
+    gain = f"{float(numbers.gain):.4g}"
+    require(numbers.gain > 1, f"the needle must gain more than eps, and only {gain} eps could be shown")
+    advice = f"; the range has as few as {numbers.sites}" if numbers.sites else ""
+    advice += ". More copies, a narrower range, a smaller delta or a larger x may do"
     if numbers.is_many:
-        guessed, luck = numbers.guessed(delta), numbers.luck
-        failure = f"a learner must find a share {float(guessed):.4g} of the needles, and luck finds {luck}"
-        require(guessed > luck, f"{failure}; raise x or the number of copies, or lower delta")
+        guessed = numbers.guessed(delta)
+        failure = (
+            f"a learner need find only {float(guessed):.3g} of the needles, as luck does among the sites"
+        )
+        require(guessed > numbers.luck, failure + advice)
         return numbers.needed(guessed) / numbers.information
     rho = numbers.rho
-    failure = f"one policy may be good at a share rho = {float(min(rho, Fraction(1))):.4g} of the sites"
-    require(0 < rho < 1 - delta, f"{failure}; raise x or the number of copies")
+    failure = (
+        f"one policy may be good at a share rho = {float(min(rho, Fraction(1))):.4g} of the sites{advice}"
+    )
+    require(0 < rho < 1 - delta, failure)
     entropy = -rho * ln(rho) - (1 - rho) * ln(1 - rho) + ERROR
-    require((least := ln(1 / delta) - ERROR) * (1 - rho) > entropy, f"{failure}; raise x, or lower delta")
+    require((least := ln(1 / delta) - ERROR) * (1 - rho) > entropy, failure)
     return (1 - rho - entropy / least) / numbers.information
 
 

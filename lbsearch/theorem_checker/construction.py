@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -13,6 +13,7 @@ from .formulas import ROUNDINGS, Formula, Product, Sum, evaluate, names_in, pars
 from .refusals import Oversize, Slip
 
 MAX_CHARACTERS, MAX_STATES, MAX_PHASES, MAX_OUTCOMES, MAX_NAMES = 50_000, 32, 16, 1000, 32
+MAX_DOTS = 500
 QUESTION = {  # the choices for each key; the first is its default
     "setting": ("episodic", "discounted"),
     "access": ("online", "generative"),
@@ -21,7 +22,8 @@ QUESTION = {  # the choices for each key; the first is its default
 }
 KEYS = (*QUESTION, "name", "about", "delta", "states", "claim", "for", "parameters", "let", "needle", "phase")
 WHEN = ALWAYS, ONE_STEP, EVERY_STEP = "always", "one step", "every step"
-RESERVED = ("x", "K", "rest", "sqrt", *ROUNDINGS)
+RESERVED = ("x", "K", "rest", "delta", "ln", "sqrt", *ROUNDINGS)
+TAKEN = {"K": "the theorem gives K's range itself", "delta": "it belongs above the first [table]"}
 IDLE = ""  # the action of a state that lists none
 
 
@@ -129,6 +131,19 @@ class Construction:
                 return False
         return self.reaches_all_copies(self.values_at(point))
 
+    def names_behind(self, formulas: Iterable[Formula]) -> set[str]:
+        """The names in these formulas, and in the definitions of those, and so on."""
+        names = {name for formula in formulas for name in names_in(formula)}
+        for name, formula in reversed(self.lets.items()):
+            names |= names_in(formula) if name in names else set()
+        return names
+
+    @property
+    def sizes(self) -> list[Formula]:
+        """The formulas that set the numbers of copies, and the depth of any tree."""
+        depth = [] if self.needle.chosen is None else [self.phases[0].steps]
+        return [self.needle.copies, self.needle.leaves, *depth]
+
     def values_at(self, point: Mapping[str, Fraction]) -> dict[str, Fraction]:
         values = dict(point)
         for name, formula in self.lets.items():
@@ -160,10 +175,14 @@ def read(text: str, changes: Mapping[str, Any] | None = None) -> Construction:
     """`changes` replace keys of the file, or under "for", single ranges."""
     if len(text) > MAX_CHARACTERS:
         raise Oversize(f"a construction has at most {MAX_CHARACTERS} characters")
+    if any(line.count(".") > MAX_DOTS for line in text.split("\n")):  # tomllib is slow on such a key
+        raise Oversize(f"a line has more than {MAX_DOTS} dots")
     try:
         file = tomllib.loads(text, parse_float=lambda number: number.replace("_", ""))  # so 0.1 is exact
     except (ValueError, RecursionError) as error:
-        raise Slip(f"it is not TOML: {error}") from None
+        raise Slip(f'it is not TOML: {error}. Write text and formulas in "straight quotes"') from None
+    if "family" in file:
+        raise Slip("it is a study file, and not a construction; give it to `optimize`")
     _table(file, KEYS, ("states", "for", "needle", "phase"))
     changes, names = dict(changes or {}), list[str]()
     with at("for"):
@@ -182,6 +201,8 @@ def read(text: str, changes: Mapping[str, Any] | None = None) -> Construction:
         if not 0 < (delta := evaluate(_formula(file.get("delta", "0.1"), ()), {})) < 1:
             raise Slip("it must lie between 0 and 1")
     with at("claim"):
+        if re.search(r"\b(ln|log)\b", str(file.get("claim"))):
+            raise Slip("leave out the logarithm; ln(1/delta) is added wherever it is proved")
         claim = powers_of(_formula(file["claim"], [*ranges, "K"], True)) if "claim" in file else None
     for key in "name", "about":
         if not isinstance(file.get(key, ""), str):
@@ -212,6 +233,8 @@ def _table(given: Any, known: Collection[str] | None = None, needed: Collection[
     if not isinstance(given, dict):
         raise Slip(f"it is {given!r}, but must be a table")
     for key in given:
+        if known is not None and key not in known and key in KEYS:
+            raise Slip(f"the key {key!r} belongs at the top of the file, above the first [table]")
         if known is not None and key not in known:
             raise _unknown("key", key, known)
     for key in needed:
@@ -261,7 +284,7 @@ def _formula(given: Any, names: Collection[str], has_roots: bool = False) -> For
         raise _unknown("name", name, names)
     powers = (power for part in parts(formula) if isinstance(part, Product) for power, _ in part.factors)
     if not has_roots and any(power.denominator > 1 for power in powers):
-        raise Slip("only a claim may have `sqrt` or a power that is not whole")
+        raise Slip("only a claim of regret may have `sqrt` or a power that is not whole")
     return formula
 
 
@@ -275,7 +298,7 @@ def _named(section: str, given: Any, names: list[str], reader: Any) -> dict[str,
             if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,31}", name):
                 raise Slip("a name is a letter, and then up to 31 letters, digits or _")
             if name in RESERVED or name in names:
-                raise Slip("the theorem gives K's range itself" if name == "K" else "this name is taken")
+                raise Slip(TAKEN.get(name, "this name is taken"))
             if name in ("S", "A") and section != "for":
                 raise Slip("S and A bound the numbers of states and actions, so they belong under [for]")
             if len(names) >= MAX_NAMES:
@@ -292,6 +315,8 @@ def _limits(given: Any, names: Collection[str]) -> Limits:
     low, dots, high = text.partition("..")
     if not low.strip() or high.startswith("."):
         raise Slip('a range is a lower limit, two dots and any upper limit, as in "16.." or "0..1/24"')
+    if high.strip() in ("inf", "\u221e"):
+        raise Slip(f'for no upper limit, write "{low}.."')
     high = high if dots else low
     return Limits(_formula(low, names), _formula(high, names) if high.strip() else None, text)
 

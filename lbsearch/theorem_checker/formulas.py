@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from .refusals import Oversize, Slip
 
-MAX_LENGTH, MAX_DEPTH, MAX_POWER, MAX_BITS = 4000, 24, 32, 20_000
+MAX_LENGTH, MAX_DEPTH, MAX_POWER, MAX_BITS = 4000, 24, 64, 2048
 ROUNDINGS = {"floor": math.floor, "ceil": math.ceil}
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 TOKEN = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|{NAME}|\*\*|\S")
@@ -88,12 +88,15 @@ def evaluate(
             result = Fraction(1)
             for power, factor in factors:
                 if power.denominator != 1:
-                    raise Slip("only a claim may have `sqrt` or a power that is not whole")
+                    raise Slip("only a claim of regret may have `sqrt` or a power that is not whole")
                 value = evaluate(factor, values, rounded)
                 if power < 0 and not value:
                     raise Slip("it divides by zero")
+                if isinstance(value, Fraction):
+                    result = _limited(result * _limited(value**power))
+                    continue
                 for _ in range(abs(int(power))):
-                    result = _limited(result * value if power > 0 else result / value)
+                    result = result * value if power > 0 else result / value
     return result
 
 
@@ -110,6 +113,17 @@ def powers_of(formula: Formula) -> dict[str, Fraction]:
     if any(abs(power) > MAX_POWER for power in powers.values()):
         raise Oversize(f"a rate has a power above {MAX_POWER}")
     return {name: power for name, power in powers.items() if power}
+
+
+def rate_text(powers: dict[str, Fraction]) -> str:
+    """Such as S*A*H^3/eps^2, or sqrt(S*A*K)."""
+    if any(power.denominator == 2 for power in powers.values()):
+        return f"sqrt({rate_text({name: 2 * power for name, power in powers.items()})})"
+    names = sorted(powers, key=lambda name: ({"S": 0, "A": 1, "H": 3, "K": 4, "eps": 5}.get(name, 2), name))
+    terms = {name: name if abs(powers[name]) == 1 else f"{name}^{abs(powers[name])}" for name in names}
+    above = "*".join(term for name, term in terms.items() if powers[name] > 0) or "1"
+    below = "*".join(term for name, term in terms.items() if powers[name] < 0)
+    return above + (f"/({below})" if "*" in below else f"/{below}" if below else "")
 
 
 def _limited(value: Any) -> Any:
@@ -171,7 +185,7 @@ class _Parser:
             return self.bracketed(depth, "a number, a name or (")
         if len(token) > 400 or re.search(r"[eE][-+]?0*[1-9][0-9]{3}", token):
             raise Oversize("a number has too many digits")
-        return Fraction(self.tokens.pop())
+        return _limited(Fraction(self.tokens.pop()))
 
     def bracketed(self, depth: int, wanted: str) -> Formula:
         if not self.take("("):

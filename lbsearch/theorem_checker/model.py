@@ -7,9 +7,10 @@ from typing import NamedTuple
 from .construction import ALWAYS, IDLE, ONE_STEP, Construction, Outcome, at
 from .formulas import Formula, Rounded, evaluate
 from .polynomials import Ratio, Ring
-from .refusals import Slip
+from .refusals import Oversize, Slip
 from .signs import Condition, Domain, within
 
+MAX_ROUNDINGS = 16
 Law = list[Outcome]
 
 
@@ -31,10 +32,10 @@ class Model:
         self.limits: dict[str, tuple[Ratio, Ratio | None]] = {}
         for name, (low, high, _) in construction.ranges.items():
             key = f"for.{name}"
-            self.limits[name] = ends = self._value(low, key), None if high is None else self._value(high, key)
+            self.limits[name] = ends = self.value(low, key), None if high is None else self.value(high, key)
             self._declare(name, *ends, construction.is_whole(name), is_open=name == "eps" and not ends[0])
         for name, formula in construction.lets.items():
-            self.names[name] = self._value(
+            self.names[name] = self.value(
                 formula, f"let.{name}", name if isinstance(formula, Rounded) else ""
             )
         self.horizon, self.eps = self.ring.variable("H"), self.ring.variable("eps")
@@ -43,7 +44,7 @@ class Model:
         self.leaves = self._count(
             self.needle.leaves, "needle.drawn" if self.needle.is_many else "needle.chosen"
         )
-        self.x = self._value(self.needle.x, "needle.x")
+        self.x = self.value(self.needle.x, "needle.x")
         self.stages = [self._stage(number) for number in range(len(construction.phases))]
         if sum(stage.steps for stage in self.stages) - self.horizon:
             raise Slip("phase: the steps must add up to H")
@@ -106,9 +107,7 @@ class Model:
         def law(state: str, action: str, x: Ratio) -> Law:
             place, self.names["x"] = f"{key}, {state}.{action}", x
             outcomes = phase.laws[state][action]
-            found = [
-                Outcome(self._value(p, place), target, self._value(r, place)) for p, target, r in outcomes
-            ]
+            found = [Outcome(self.value(p, place), target, self.value(r, place)) for p, target, r in outcomes]
             del self.names["x"]
             if sum(outcome.chance for outcome in found) - self.ring.of(1):
                 raise Slip(f'{place}: the probabilities must add up to 1; one of them may be "rest"')
@@ -119,7 +118,7 @@ class Model:
             steps, plain, law(*self.needle[:2], self.x) if self.construction.has_needle(phase) else None
         )
 
-    def _value(self, formula: Formula, key: str, name: str = "") -> Ratio:
+    def value(self, formula: Formula, key: str = "a limit", name: str = "") -> Ratio:
         """If the formula is a floor or a ceiling, `name` may name its variable."""
         with at(key):
             if name and isinstance(formula, Rounded):
@@ -129,7 +128,7 @@ class Model:
             return self.ring.of(evaluate(formula, self.names, self._rounded))
 
     def _count(self, formula: Formula, key: str) -> Ratio:
-        if not self._is_whole(value := self._value(formula, key)):
+        if not self._is_whole(value := self.value(formula, key)):
             raise Slip(f"{key}: it must be whole for all the range; use floor or ceil")
         return value
 
@@ -145,6 +144,8 @@ class Model:
         for known, (way, other) in self.roundings.items():
             if way == how and not inner - other and inner.factors.keys() <= other.factors.keys():
                 return self.ring.variable(known)
+        if len(self.roundings) >= MAX_ROUNDINGS:
+            raise Oversize(f"there are more than {MAX_ROUNDINGS} floors and ceilings")
         slack = 1 - Fraction(1, inner.divisor) if self._is_whole(inner * inner.divisor) else 1
         self.roundings[name := name or f"_n{len(self.roundings) + 1}"] = how, inner
         return self._declare(

@@ -12,6 +12,7 @@ BITS, MAX_VARIABLES = 8, 400  # a term's key holds each variable's power in BITS
 MASK = 2**BITS - 1
 HIGH_BITS = sum(1 << BITS * slot + BITS - 1 for slot in range(MAX_VARIABLES))
 MAX_WORK = 2 * 10**7  # products of two short terms: a few seconds
+MAX_TERMS, MAX_WORDS = 10**6, 16  # of one product; a word has 512 bits
 OVERHEAD = 8  # what one operation costs besides its terms
 
 Polynomial = dict[int, int]
@@ -56,6 +57,8 @@ class Ring:
 
     def product(self, first: Polynomial, second: Polynomial) -> Polynomial:
         words = [max(map(int.bit_length, one.values()), default=0) // 512 + 1 for one in (first, second)]
+        if len(first) * len(second) > MAX_TERMS or sum(words) > MAX_WORDS:
+            raise Oversize("a polynomial has too many terms or digits")
         self.charge((len(first) * words[0] + 1) * (len(second) * words[1] + 1))
         total: Polynomial = {}
         for key, value in first.items():
@@ -92,7 +95,7 @@ class Ratio:
         if divisor > 1 and (common := gcd(divisor, *numerator.values())) > 1:
             numerator, divisor = {key: value // common for key, value in numerator.items()}, divisor // common
         self.ring, self.numerator, self.divisor, self.factors = ring, numerator, divisor, factors or {}
-        ring.charge(len(numerator) + len(self.factors) + (divisor.bit_length() // 512) ** 2)
+        ring.charge((len(numerator) + 1) * (divisor.bit_length() // 256 + 1) ** 2 + len(self.factors))
 
     def __bool__(self) -> bool:
         return bool(self.numerator)

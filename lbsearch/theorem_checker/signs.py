@@ -76,7 +76,7 @@ def within(outer: Domain | None, name: str, low: Ratio, high: Ratio | None, is_o
 def _sign(factor: Factor, user: Condition) -> int:
     known = user.domain.signs if user.domain else {}
     if factor not in known:
-        name = f'no denominator is 0 in "{user.name}"'
+        name = f'no denominator, such as a probability at the needle, is 0 in "{user.name}"'
         sides = [
             Condition(name, s * Ratio(user.value.ring, dict(factor)), user.domain, True) for s in (1, -1)
         ]

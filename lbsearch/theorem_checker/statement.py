@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from .assumptions import TEXTS
-from .formulas import Formula, Product, Rounded, Sum, names_in, parse, powers_of
+from .formulas import Formula, Product, Rounded, Sum, parse
 from .theorem import Checked, exact
 
 
@@ -28,25 +28,15 @@ def written(formula: Formula, level: int = 0) -> str:
     return f"({text})" if own < level else text
 
 
-def rate_text(powers: dict[str, Fraction]) -> str:
-    """Such as S*A*H^3/eps^2, or sqrt(S*A*K)."""
-    if any(power.denominator == 2 for power in powers.values()):
-        return f"sqrt({rate_text({name: 2 * power for name, power in powers.items()})})"
-    names = sorted(powers, key=lambda name: ({"S": 0, "A": 1, "H": 3, "K": 4, "eps": 5}.get(name, 2), name))
-    terms = {name: name if abs(powers[name]) == 1 else f"{name}^{abs(powers[name])}" for name in names}
-    above = "*".join(term for name, term in terms.items() if powers[name] > 0) or "1"
-    return above + "".join(f"/{term}" for name, term in terms.items() if powers[name] < 0)
-
-
 def bound(checked: Checked) -> str:
     claim = checked.claim
-    rate = rate_text(powers_of(parse(claim["rate"])))
-    return f"{claim['constant']!r} * {rate}{' * ln(1/delta)' if claim['log_delta'] else ''}"
+    return f"{claim['constant']!r} * {claim['rate']}{' * ln(1/delta)' if claim['log_delta'] else ''}"
 
 
 def ranges(checked: Checked) -> list[tuple[Formula, str, Formula | None]]:
     """Each name of the theorem between its limits."""
-    found = [(low, name, high) for name, (low, high, _) in checked.construction.ranges.items()]
+    zero = {} if checked.argument.model.limits["eps"][0] else {"eps": Fraction(0)}  # however it was written
+    found = [(zero.get(name, one.low), name, one.high) for name, one in checked.construction.ranges.items()]
     if not checked.construction.is_regret:
         return found
     return [*(one for one in found if one[1] != "eps"), (parse(checked.claim["for"]["K"][:-2]), "K", None)]
@@ -78,10 +68,8 @@ def definitions(checked: Checked) -> dict[str, Formula]:
     """Of the names besides those under [for], if the statement needs any."""
     built, (states, actions) = checked.construction, sizes(checked)
     tree = [built.phases[0].steps, built.needle.leaves] if built.needle.chosen is not None else []
-    needed = {name for formula in (states, *actions, *tree) for name in names_in(formula)}
+    needed = built.names_behind([states, *actions, *tree])
     known = {name: exact(value) for name, value in checked.claim["parameters"].items()} | built.lets
-    for name in reversed(known):
-        needed |= names_in(known[name]) if name in needed else set()
     return {name: formula for name, formula in known.items() if name in needed}
 
 
@@ -89,8 +77,12 @@ def text(checked: Checked) -> str:
     claim, built = checked.claim, checked.construction
     limits = []
     for low, name, high in ranges(checked):
-        between = f"{written(low)} {'<' if name == 'eps' and low == 0 else '<='} {name} <= "
-        limits.append(f"{name} >= {written(low)}" if high is None else between + written(high))
+        equal = "" if name == "eps" and low == 0 else "="
+        between = f"{written(low)} <{equal} {name} <= "
+        if high is None or high == low:
+            limits.append(f"{name} {'>' + equal if high is None else '='} {written(low)}")
+        else:
+            limits.append(between + written(high))
     if built.needle.chosen is not None:
         limits.append(f"A^{written(built.phases[0].steps, 3)} >= {written(built.needle.chosen)}")
     limits += [] if built.is_regret else [f"0 < delta <= {written(built.delta)}"]

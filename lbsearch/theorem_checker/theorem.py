@@ -11,14 +11,16 @@ from . import assumptions
 from .conditions import Argument, Conditions
 from .constants import Numbers, pac_constant, regret_constant
 from .construction import EVERY_STEP, ONE_STEP, QUESTION, Construction, read
-from .formulas import evaluate, names_in, parse, powers_of
+from .formulas import evaluate, names_in, parse, powers_of, rate_text
 from .model import Model
 from .polynomials import Ratio
 from .refusals import Oversize, Slip, Unproved, require
 from .signs import show
 
-KIND, FORMAT, MAX_BYTES = "theorem", 1, 10**6
+KIND, FORMAT, MAX_BYTES = "theorem", 1, 2**18
 CLAIM = (*QUESTION, "delta", "rate", "constant", "exponent", "log_delta", "for", "parameters", "assumptions")
+NUMBER = (int, float)
+TYPES = {"format": (int,), "constant": NUMBER, "exponent": NUMBER, "log_delta": (bool,), "for": (dict,)}
 KEYS = ("kind", "format", *CLAIM, "construction", "sha256", "proof")
 
 
@@ -30,7 +32,8 @@ class Checked(NamedTuple):
 
     @property
     def claim(self) -> dict[str, Any]:
-        return {key: self.document[key] for key in CLAIM}
+        rate = rate_text(powers_of(parse(self.document["rate"])))
+        return {key: self.document[key] for key in CLAIM} | {"rate": rate}
 
 
 def load(path: str | os.PathLike) -> Any:
@@ -66,6 +69,8 @@ def rate_of(construction: Construction, powers: Mapping[str, Fraction], model: M
         if powers.get("K") != Fraction(1, 2) or "eps" in powers:
             raise Slip("a rate of regret is a multiple of sqrt(K), without eps")
         powers = {name: 2 * power for name, power in powers.items() if name != "K"} | {"eps": Fraction(-2)}
+    if any(power.denominator > 1 for power in powers.values()):
+        raise Slip("a rate has whole powers, or for regret, half ones")
     if not powers.keys() <= construction.ranges.keys():
         raise Slip("a rate has only the names under [for]")
     return model.ring.of(
@@ -77,6 +82,11 @@ def _check(document: Any) -> Checked:
     require(isinstance(document, dict) and document.get("kind") == KIND, "this is not a theorem")
     require(document["format"] == FORMAT, f"its format is {document['format']!r}, but only {FORMAT} is known")
     require(document.keys() == set(KEYS), f"its keys must be {', '.join(KEYS)}")
+    for key, kinds in TYPES.items():
+        require(type(document[key]) in kinds, f"`{key}` has the wrong type")
+    require(
+        all(type(value) in NUMBER for value in document["parameters"].values()), "a parameter is no number"
+    )
     require(
         digest(document["construction"]) == document["sha256"], "the construction was edited after the proof"
     )
@@ -113,11 +123,12 @@ def _check(document: Any) -> Checked:
     for condition in _conditions(argument, proof, numbers, rate, information):
         show(condition)
 
+    for name in sorted(powers.keys() - {"K"}):
+        show(model.at_least(f"{name}, which is in the rate, is positive", model.value(name), True))
     if is_regret:
         most = _regret(argument, proof, numbers, rate, least_episodes)
     else:
         most = pac_constant(numbers, construction.delta)
-    require(type(document["constant"]) in (int, float), "the constant is not a number")
     require(
         0 < exact(document["constant"]) <= most,
         f"the constant is too large: the proof gives {float(most):.4g}",
@@ -126,7 +137,6 @@ def _check(document: Any) -> Checked:
         exact(document["exponent"]) == powers.get("H", 0), "the exponent is not the power of H in the rate"
     )
     require(document["log_delta"] is not (is_regret or numbers.is_many), "`log_delta` is wrong")
-    require(type(document["log_delta"]) is bool, "`log_delta` is neither true nor false")
     for rule, is_kept in document["assumptions"].items():
         require(
             rule in assumptions.TEXTS and type(is_kept) is bool, f"{rule!r} is no assumption that is known"
@@ -144,7 +154,7 @@ def _conditions(
     yield from argument.cuts
     require(scale.names <= model.names.keys(), "the scale depends on the step")
     yield model.at_least("the scale is at least eps", scale - model.eps)
-    yield model.at_least("there are as many sites as is said", model.sites - ((numbers.sites or 1) - 1), True)
+    yield model.at_least("there are enough sites", model.sites - ((numbers.sites or 1) - 1), True)
     yield from argument.optimum(best)
     places: Sequence[int | None] = argument.marked if model.needle.when == ONE_STEP else [None]
     for site, plan in zip(places, proof["plans"], strict=True):
@@ -156,10 +166,10 @@ def _conditions(
 def _regret(argument: Argument, proof: Any, numbers: Numbers, rate: Ratio, episodes: str) -> Fraction:
     """The constant. For each K the proof picks its eps, which must lie in the range."""
     model, (low, high) = argument.model, argument.model.limits["eps"]
-    require(
-        not low and assumptions.is_free_of_eps(model),
-        "for regret, eps starts at 0 and no other limit uses it",
-    )
+    built = model.construction
+    ends = [end for limits in built.ranges.values() for end in limits[:2] if end is not None]
+    is_free = "eps" not in built.names_behind([*ends, *built.sizes])
+    require(not low and is_free, "for regret, eps starts at 0, and no limit or size uses it")
     require(not argument.value(proof["scale"]) - model.eps, "for regret, the scale must be eps")
     if high is None:
         raise Unproved("for regret, eps needs an upper limit")
@@ -169,7 +179,6 @@ def _regret(argument: Argument, proof: Any, numbers: Numbers, rate: Ratio, episo
     require(
         names_in(parse(written)) <= model.limits.keys() - {"eps"}, "K's limit has only the names under [for]"
     )
-    show(model.at_least("the rate is positive", rate, True))
     outer = model.domain
     while outer and outer.name != "eps":
         outer = outer.outer

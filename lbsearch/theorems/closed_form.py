@@ -6,6 +6,7 @@ from typing import Any
 import sympy
 from sympy.polys.matrices import DomainMatrix
 
+from lbsearch.theorem_checker.conditions import MAX_PEELED
 from lbsearch.theorem_checker.formulas import Formula, evaluate, names_in
 from lbsearch.theorem_checker.model import Model, Stage
 from lbsearch.theorem_checker.polynomials import MASK, Polynomial, Ratio
@@ -36,7 +37,8 @@ def symbolic(formula: Formula, **values: Any) -> sympy.Expr:
 
 
 def plainest(formula: sympy.Expr) -> str:
-    forms = sympy.factor(formula), sympy.together(sympy.expand(formula))
+    above, below = sympy.fraction(sympy.cancel(formula))
+    forms = sympy.factor(formula), sympy.together(sympy.expand(formula)), -above / sympy.expand(-below)
     return min(map(str, forms), key=len)
 
 
@@ -107,8 +109,11 @@ class ClosedForm:
                 formulas = weights.to_Matrix().T * sympy.Matrix([K**k * Z**z for k, z in powers])
                 return formulas, text(self._field.to_sympy(decay)) if repeats else None
         raise Unproved(
-            f"the reference's value in phase {phase} has no closed form with one rate of decay. Two rates, a "
-            "cycle, or a best action that changes within the phase are beyond the prover"
+            f"the reference's value in phase {phase} has no closed form with one rate of decay. It may "
+            "have two "
+            "rates, a cycle, or a best action that changes within the phase. Or it has a chain of states "
+            "that "
+            f"are left at once, which is longer than the phase can be, or than {MAX_PEELED}"
         )
 
     def _decays(self, moves: DomainMatrix) -> Iterator[tuple[Any, int]]:

@@ -14,6 +14,7 @@ from lbsearch.theorem_checker.conditions import divergence
 from lbsearch.theorem_checker.construction import IDLE
 from lbsearch.theorem_checker.formulas import parse, powers_of
 from lbsearch.theorem_checker.polynomials import Ratio
+from lbsearch.theorem_checker.signs import Domain
 from lbsearch.theorem_checker.theorem import Checked, exact, rate_of
 from lbsearch.theorems.closed_form import expression, plainest, symbolic, text
 from lbsearch.theorems.programs import number_text, short
@@ -46,17 +47,22 @@ def section(checked: Checked, name: str) -> str:
         proof=proof,
         numbers=numbers,
         segments=list(zip(argument.segments, cuts, strict=True)),
+        variables=_variables(argument.domain),
         marked=argument.marked,
         gains=gains,
         divergences=[(n, str(sympy.factor(divergence(pairs)))) for n, pairs in chances.items()],
         ranges=statement.ranges(checked),
         sizes=statement.sizes(checked),
         rules=[TEXTS[rule] for rule in TEXTS if checked.claim["assumptions"].get(rule)],
-        rate=statement.rate_text(powers := powers_of(parse(checked.claim["rate"]))),
-        pac_rate=rate_of(built, powers, model),
+        rate=checked.claim["rate"],
+        pac_rate=rate_of(built, powers_of(parse(checked.claim["rate"])), model),
         chance=chance,
         needed=numbers.needed(chance) if built.is_regret or numbers.is_many else None,
     )
+
+
+def _variables(domain: Domain | None) -> list[Domain]:
+    return [*_variables(domain.outer), domain] if domain else []
 
 
 def _ratio(value: Ratio, level: int = 0) -> str:

@@ -62,7 +62,7 @@ def example(model: Model, parameters: Point) -> Point:
     for point in islice(points(model, model.domain, choices), TRIED):
         if model.construction.contains(parameters | point):
             return point
-    raise Unproved("no point of the range under [for] was found; it may be empty")
+    raise Unproved("the range under [for] may be empty: no point was found at which all but eps are whole")
 
 
 def far_point(model: Model) -> Point:

@@ -71,9 +71,9 @@ class Planner:
                 values = {state: max(worth[state, a] for a in own) for state, own in stage.plain.items()}
                 kept = 0 if discount < 1 else 1  # under a discount, the last sweep is the best
                 totals = {cell: kept * totals[cell] + worth[cell] - values[cell[0]] for cell in laws}
-            policies.insert(
-                0, {s: max(own, key=lambda a: round(totals[s, a], 12)) for s, own in stage.plain.items()}
-            )
+            size = max(map(abs, values.values())) or 1
+            ranks = {cell: round(total / size, 11) for cell, total in totals.items()}  # ties go to the first
+            policies.insert(0, {s: max(own, key=lambda a: ranks[s, a]) for s, own in stage.plain.items()})
         return policies, values
 
     def _floats(self, law: Law) -> list[tuple[float, str, float]]:

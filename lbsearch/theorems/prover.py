@@ -1,77 +1,99 @@
 """A proof for a construction at given parameters."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import sympy
 
 from lbsearch.theorem_checker import assumptions, theorem
-from lbsearch.theorem_checker.conditions import Argument, Conditions, Segment
+from lbsearch.theorem_checker.conditions import Argument, Conditions
 from lbsearch.theorem_checker.constants import Numbers, pac_constant, regret_constant
 from lbsearch.theorem_checker.construction import ALWAYS, EVERY_STEP, ONE_STEP, Construction
-from lbsearch.theorem_checker.formulas import parse
+from lbsearch.theorem_checker.formulas import rate_text
 from lbsearch.theorem_checker.model import Model
 from lbsearch.theorem_checker.polynomials import Ratio
 from lbsearch.theorem_checker.refusals import Unproved
 from lbsearch.theorem_checker.signs import Failed, show
-from lbsearch.theorem_checker.statement import rate_text, written
-from lbsearch.theorems import rates
-from lbsearch.theorems.closed_form import ClosedForm, expression, symbolic, text
+from lbsearch.theorem_checker.statement import written
+from lbsearch.theorems import bases, rates
+from lbsearch.theorems.bases import plus, times
+from lbsearch.theorems.closed_form import ClosedForm, expression, text
 from lbsearch.theorems.points import example, value_at, where_it_fails
 from lbsearch.theorems.policies import Plan, Planner
 from lbsearch.theorems.programs import Combine, Program, number_text, short
 
-MAX_WORK = 6 * 10**7  # of one attempt, as the ring counts
+ATTEMPT_WORK = 6 * 10**7  # at most, as the ring counts
 CHANCES = [Fraction(percent, 100) for percent in range(1, 100)]
+LATENESS = 0.02  # a regret's constant counts for less by this power of its least K
+ADVICE = {  # by the step that failed
+    3: " The needle must gain a multiple of eps, and a policy with memory must not find it in one run.",
+}
 
 
 class Attempt:
-    """`constant` is what the linear programs promise, and `document` makes it exact.
+    """`merit` is the constant that the programs promise, or 0 if a step fails. `checked` makes it exact.
 
-    Each raises `Unproved` where a step fails. `peeled` last steps of each phase get formulas of their own.
+    The last `peeled` steps of each phase get formulas of their own.
     """
 
     def __init__(self, construction: Construction, parameters: Mapping[str, float], peeled: int):
         self.construction, self.parameters, self._peeled = construction, dict(parameters), peeled
-        self.model: Model | None = None
-        self.progress = 0  # the steps that have succeeded
+        self._exact = {name: theorem.exact(value) for name, value in parameters.items()}
+        self.progress, self.merit, self.work = 0, 0.0, 0  # progress is the step that was reached
+        self._error, self._has_model = Unproved(), False
+        try:
+            self.merit = self._find()
+        except Unproved as error:
+            self._error = error
+        self.work = self._model.ring.work if self._has_model else 0
 
     @property
-    def work(self) -> int:
-        return self.model.ring.work if self.model else 0
+    def lacks_optimum(self) -> bool:
+        return self.progress == 1
 
-    def constant(self) -> Fraction:
-        exact = {name: theorem.exact(value) for name, value in self.parameters.items()}
-        self.model = self._model = model = Model(self.construction, exact)
-        model.ring.limit, self._example = MAX_WORK, example(model, exact)
-        for condition in model.validity():
+    def checked(self, asked: Construction) -> theorem.Checked | None:
+        """The theorem on the range of `asked`, which lies within the construction's."""
+        try:
+            return theorem.check(self._document(asked))
+        except Unproved as error:
+            self.merit, self._error = 0, error
+            return None
+
+    def _find(self) -> float:
+        self._model, self._has_model = Model(self.construction, self._exact), True
+        self._model.ring.limit, self._example = ATTEMPT_WORK, example(self._model, self._exact)
+        for condition in self._model.validity():
             show(condition)
+        if self.construction.is_regret and (
+            self._model.limits["eps"][1] is None or "eps" not in self._model.x.names
+        ):
+            raise Unproved(
+                "for regret, the proof picks eps: it needs an upper limit, and x must scale with it"
+            )
         for step in self._find_optimum, self._find_gain, self._find_overlap, self._find_information:
             self.progress += 1
             step()
         self.progress += 1
         gain = min(program.goal() for program in self._gains)
-        return self._best_constant(gain, self._overlap.goal(), self._information.goal())[0]
+        constant, _, least = self._best_constant(gain, self._overlap.goal(), self._information.goal())
+        return float(constant) / float(least or 1) ** LATENESS
 
-    def document(self) -> dict[str, Any]:
-        built, model = self.construction, self._model
+    def _document(self, built: Construction) -> dict[str, Any]:
+        argument = Argument(model := Model(built, self._exact), self._cuts)
+        point = self._exact | example(model, self._exact)
         plans, gains = zip(*(program.solution() for program in self._gains), strict=True)
         (tables, share), (visits, information) = self._overlap.solution(), self._information.solution()
         constant, chance, least = self._best_constant(min(gains), share, information)
-        total = (
-            None if assumptions.keeps("total_reward", self._argument, None, self._example) else self._total()
-        )
+        total = None if assumptions.keeps("total_reward", argument, None, point) else self._total()
         rules = [rule for rule in assumptions.TEXTS if not (built.is_regret and rule == "coarse_epsilon")]
         numbers = {"gain": min(gains), "share": share, "information": information}
         proof = {key: number_text(value) for key, value in numbers.items()} | {
             "sites": self._sites,
             "scale": self._scale,
-            "example": {name: str(self._example[name]) for name in built.ranges},
+            "example": {name: str(point[name]) for name in built.ranges},
             "phases": self._cuts,
             "W": self._best,
             "plans": list(plans),
@@ -95,28 +117,23 @@ class Attempt:
             "log_delta": not (built.is_regret or model.needle.is_many),
             "for": ranges,
             "parameters": self.parameters,
-            "assumptions": {
-                rule: assumptions.keeps(rule, self._argument, total, self._example) for rule in rules
-            },
+            "assumptions": {rule: assumptions.keeps(rule, argument, total, point) for rule in rules},
             "construction": built.text,
             "sha256": theorem.digest(built.text),
             "proof": proof,
         }
 
-    def explained(self, error: Unproved) -> str:
-        """With a point at which the inequality fails, if it is one of the conditions."""
-        if isinstance(error, Failed) and self.model:
-            return f"{error}. {where_it_fails(self.model, error.condition)}"
-        if self.progress > 2 and self.model and not self.construction.is_regret:
+    def explanation(self) -> str:
+        """Why it failed, with a point at which the inequality does."""
+        if isinstance(error := self._error, Failed) and self._has_model:
+            return f"{error}. {where_it_fails(self._model, error.condition)}{ADVICE.get(self.progress, '')}"
+        if self.progress > 2 and not self.construction.is_regret:
             with suppress(Unproved):
-                place, gain = min(enumerate(one.goal() for one in self._gains), key=lambda pair: pair[1])
+                gain, place = min((one.goal(), place) for place, one in enumerate(self._gains))
                 if gain <= 1:
-                    plan, needed = (
-                        self._gains[place].solution()[0],
-                        self._argument.one * Fraction(10**6 + 1, 10**6),
-                    )
-                    *_, last = self._attained(self._marked[place], plan, needed)
-                    return f"{error}. {where_it_fails(self.model, last)}"
+                    needed = self._argument.one * Fraction(10**6 + 1, 10**6)
+                    *_, last = self._attained(self._marked[place], self._gains[place].solution()[0], needed)
+                    return f"{error}. {where_it_fails(self._model, last)}"
         return f"{error}."
 
     def _find_optimum(self) -> None:
@@ -154,8 +171,8 @@ class Attempt:
 
     def _find_gain(self) -> None:
         argument, model, high = self._argument, self._model, self.construction.ranges["eps"].high
-        follows_eps = "eps" in model.x.names or high is None or self.construction.is_regret
-        self._scale = "eps" if follows_eps or high is None else written(high, 2)
+        self._scale = "eps" if high is None or "eps" in model.x.names else written(high, 2)
+        self._reaches = bases.reaches(argument, self._scale)
         self._marked: Sequence[int | None] = argument.marked if model.needle.when == ONE_STEP else [None]
         self._gains = [self._gain_program(site, self._planner.informed(site)) for site in self._marked]
         for program in self._gains:
@@ -167,8 +184,8 @@ class Attempt:
     def _gain_program(self, site: int | None, plan: Plan) -> Program:
         def build(combine: Combine) -> dict[str, Any]:
             def table(number: int, states: Mapping[str, str]) -> dict[str, str]:
-                own = {state: _times(self._scale, combine(self._terms(number))) for state in states}
-                return {state: _plus(self._best[number][state], more) for state, more in own.items()}
+                own = {state: times(self._scale, combine(self._terms(number))) for state in states}
+                return {state: plus(self._best[number][state], more) for state, more in own.items()}
 
             found = {"policy": plan.policy, "Y": [table(*pair) for pair in enumerate(plan.policy)]}
             if site is None or plan.before is None:
@@ -208,7 +225,9 @@ class Attempt:
         def build(combine: Combine) -> Any:
             if not built.plays_episodes:
                 return combine(["1", "H^-1"])
-            return self._function(lambda terms: combine(_times_horizon(tuple(terms))), "1", built.states)
+            own = (bases.terms(argument, number) for number in range(len(argument.segments)))
+            every = (bases.multiples(["H", *self._reaches], terms) for terms in own)
+            return [{state: combine(terms) for state in built.states} for terms in every]
 
         def program(powers: rates.Powers) -> Program:
             fixed = argument.value(self._scale), theorem.rate_of(built, powers, self._model)
@@ -219,12 +238,13 @@ class Attempt:
                 1,
             )
 
-        for self._powers in rates.candidates(argument) if built.claim is None else [built.claim]:
-            self._information = program(self._powers)
+        guesses = rates.candidates(argument, self._reaches)
+        for powers in guesses if built.claim is None else [built.claim]:
+            self._powers, self._information = powers, program(powers)
             if self._information.is_feasible:
                 return
         claimed = self._powers
-        if found := next((rate for rate in rates.candidates(argument) if program(rate).is_feasible), None):
+        if found := next((rate for rate in guesses if program(rate).is_feasible), None):
             excess = {name: claimed.get(name, 0) - found.get(name, 0) for name in sorted(claimed | found)}
             ways = [f"{name} {'grows' if more > 0 else 'falls'}" for name, more in excess.items() if more]
             raise Unproved(
@@ -234,53 +254,30 @@ class Attempt:
         self._information.goal()
 
     def _total(self) -> Any:
-        """The function T, if one is found. The rewards that a phase pays are in its basis."""
-
-        def terms(segment: Segment) -> list[str]:
-            rewards = [
-                one.reward for laws in segment.stage.plain.values() for law in laws.values() for one in law
-            ]
-            paid = dict.fromkeys(f"({text(expression(reward))})" for reward in rewards if reward)
-            return ["1", *paid, *(f"_k*{reward}" for reward in paid if not self.construction.is_discounted)]
+        """The function T, if one is found."""
+        argument, states = self._argument, self.construction.states
 
         def build(combine: Combine) -> Any:
-            return [
-                {s: combine(terms(segment)) for s in self.construction.states}
-                for segment in self._argument.segments
-            ]
+            every = (bases.reward_terms(argument, number) for number in range(len(argument.segments)))
+            return [{state: combine(terms) for state in states} for terms in every]
 
-        program = Program(self._argument, build, lambda total, _: self._argument.total_reward(total), 0)
+        program = Program(argument, build, lambda total, _: argument.total_reward(total), 0)
         with suppress(Unproved):
             return program.solution()[0] if program.is_feasible else None
 
     def _function(self, combine: Combine, scale: str, states: Sequence[str]) -> list[dict[str, str]]:
-        numbers = range(len(self._argument.segments))
-        return [
-            {state: _times(scale, combine(self._terms(number))) for state in states} for number in numbers
-        ]
+        every = map(self._terms, range(len(self._argument.segments)))
+        return [{state: times(scale, combine(terms)) for state in states} for terms in every]
 
     def _terms(self, number: int) -> list[str]:
-        """The basis of a function in a segment, the plainest first."""
-        segment = self._argument.segments[number]
-        later = [name for name in self._argument.names if name.startswith("_z") and int(name[2:]) > number]
-        if self.construction.is_discounted or segment.first.k.constant == 1:
-            return ["1", "H^-1", *later]
-        lazy = ["_z", "_z*_k/H"] if segment.decay - 1 else []
-        curved = (
-            ["_k^2/H^2"] if lazy or (segment.stage.perturbed and self._model.needle.when != ONE_STEP) else []
-        )
-        steps = segment.stage.steps
-        own = (
-            [f"_k/({text(expression(steps))})"]
-            if segment.stage.perturbed and steps - self._model.horizon
-            else []
-        )
-        return ["1", "H^-1", "_k/H", *own, *lazy, *curved, *later]
+        """Where the needle's state is seldom reached, its own values are larger by as much."""
+        factors = ["1", *(f"1/({reach})" for reach in self._reaches)]
+        return bases.multiples(factors, bases.terms(self._argument, number))
 
     def _best_constant(self, gain: Fraction, share: Fraction, information: Fraction) -> tuple[Fraction, ...]:
         """The constant, and for regret, the chance that gives it and the least K."""
         if not min(share, information, gain if self.construction.is_regret else 1) > 0:
-            raise Unproved("the needle gains nothing over the reference; x must make its action better")
+            raise Unproved("no gain could be shown for the needle; x must make its action better")
         needle = self._model.needle
         own = information / share if needle.when == EVERY_STEP else information
         numbers = Numbers(gain, share, self._sites, own, needle.is_many)
@@ -297,28 +294,10 @@ class Attempt:
 
     def _least_episodes(self, least: Fraction) -> str:
         model = self._model
-        if (high := model.limits["eps"][1]) is None:
-            raise Unproved("for regret, eps needs an upper limit")
+        high = model.limits["eps"][1] or 1
         rate = theorem.rate_of(self.construction, self._powers, model) * model.eps * model.eps / high / high
         factor, rest = sympy.factor(expression(rate * least)).as_coeff_Mul()
-        return _times(number_text(short(Fraction(int(factor.p), int(factor.q)), 3, 1)), text(rest))
-
-
-@cache
-def _times_horizon(terms: tuple[str, ...]) -> list[str]:
-    return sorted((text(symbolic(parse(f"H*{term}"))) for term in terms), key=lambda term: term != "1")
-
-
-def _times(factor: str, terms: str) -> str:
-    if terms == "0" or "1" in (factor, terms):
-        return factor if terms == "1" else terms
-    if re.fullmatch(r"[\d./]+", terms):
-        return f"{terms}*{factor}"
-    return f"{factor}*({terms})" if " " in terms or terms[0] == "-" else f"{factor}*{terms}"
-
-
-def _plus(first: str, second: str) -> str:
-    return " + ".join(term for term in (first, second) if term != "0") or "0"
+        return times(number_text(short(Fraction(int(factor.p), int(factor.q)), 3, 1)), text(rest))
 
 
 def _json_number(value: Fraction) -> float | str:

@@ -1,16 +1,17 @@
 """Find a construction's rate, and compare a theorem's with the known upper bound."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Sequence, Set
 from fractions import Fraction
 
 from lbsearch.errors import NotProved
 from lbsearch.theorem_checker.conditions import Argument
 from lbsearch.theorem_checker.construction import EVERY_STEP
-from lbsearch.theorem_checker.formulas import parse, powers_of
-from lbsearch.theorem_checker.statement import rate_text
+from lbsearch.theorem_checker.formulas import parse, powers_of, rate_text
+from lbsearch.theorem_checker.model import Model
+from lbsearch.theorem_checker.polynomials import Ratio
 from lbsearch.theorem_checker.theorem import Checked
-from lbsearch.theorems.points import far_point, moved, value_at
+from lbsearch.theorems.points import Point, far_point, moved, value_at
 
 Powers = dict[str, Fraction]
 SOURCES = {
@@ -20,32 +21,35 @@ SOURCES = {
 }
 
 
-def candidates(argument: Argument) -> Iterator[Powers]:
-    """The rates count / (visits x divergence), for each power of H that the visits can have. Best first."""
-    model, question = argument.model, argument.model.construction.question
-    plays_episodes = model.construction.plays_episodes
-    orders = (0, 1) if plays_episodes else (-1, 0) if model.needle.when == EVERY_STEP else (0,)
-    far, stages = far_point(model), [stage for stage in model.stages if stage.perturbed]
-    divergences = list(map(argument.divergence, stages))
-    for order in orders:
+def candidates(argument: Argument, reaches: Sequence[str]) -> list[Powers]:
+    """The rates count / (visits x divergence), for each guess at the visits. The best comes first."""
+    model, built = argument.model, argument.model.construction
+    guesses = ["1/H", "1"] if model.needle.when == EVERY_STEP else ["1"]
+    far, found = far_point(model), []
+    divergences = [argument.divergence(stage) for stage in model.stages if stage.perturbed]
+    count = model.count * (model.horizon if built.plays_episodes and built.question["unit"] == "steps" else 1)
 
-        def budget(
-            point: Mapping[str, Fraction],
-            power: int = (plays_episodes and question["unit"] == "steps") - order,
-        ) -> Fraction:
-            most = max(value_at(one, point) for one in divergences)
-            return value_at(model.count, point) * point["H"] ** power / most if most else Fraction(0)
+    def budget(point: Point, visits: Ratio) -> Fraction:
+        most = max(value_at(one, point) for one in divergences) * value_at(visits, point)
+        return value_at(count, point) / most if most > 0 else Fraction(0)
 
-        powers = {}
-        for name, (_, high) in model.limits.items():
-            if (name == "eps" or high is None or high.constant is None) and budget(far) > 0:
-                growth = budget(moved(model, far, name, 2 * far[name])) / budget(far)
+    for visits in map(argument.value, [*reaches, "1", "H"] if built.plays_episodes else guesses):
+        powers, size = {}, budget(far, visits)
+        for name in model.limits:
+            if (name == "eps" or can_grow(model, name)) and size > 0:
+                growth = budget(moved(model, far, name, 2 * far[name]), visits) / size
                 powers[name] = Fraction(round(math.log2(growth)) if growth > 0 else 0)
-        if model.construction.is_regret:
-            powers = {name: power / 2 for name, power in powers.items() if name != "eps"} | {
-                "K": Fraction(1, 2)
+        if built.is_regret:
+            powers = {
+                name: power / 2 for name, power in (powers | {"eps": Fraction(0), "K": Fraction(1)}).items()
             }
-        yield {name: power for name, power in powers.items() if power}
+        found.append((size, {name: power for name, power in powers.items() if power}))
+    return [powers for _, powers in sorted(found, key=lambda pair: -pair[0])]
+
+
+def can_grow(model: Model, name: str) -> bool:
+    high = model.limits.get(name, (None, None))[1]
+    return high is None or high.constant is None
 
 
 def upper_bound(checked: Checked) -> tuple[Powers, str] | None:
@@ -91,5 +95,8 @@ def _is_comparable(checked: Checked, names: Set[str]) -> bool:
     limits = [ends for name, ends in model.limits.items() if name in (names | {"S", "A"}) - {"eps"}]
     is_open = all(low.constant is not None for low, _ in limits) and not model.limits["eps"][0]
     is_unlimited = all(model.limits[name][1] is None for name in names - {"eps", "K"})
+    is_unlimited &= model.needle.chosen is None or any(
+        can_grow(model, name) for name in model.stages[0].steps.names
+    )
     sizes = ("S", model.leaves), ("A", model.copies)
     return is_open and is_unlimited and all(name in model.limits or not count.names for name, count in sizes)

@@ -3,19 +3,23 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from scipy.optimize import Bounds, direct
 
 from lbsearch.errors import InputError, NotProved, TooLarge
 from lbsearch.theorem_checker import theorem
-from lbsearch.theorem_checker.construction import Construction, Parameter
-from lbsearch.theorem_checker.refusals import Oversize, Slip, Unproved
+from lbsearch.theorem_checker.conditions import MAX_PEELED
+from lbsearch.theorem_checker.construction import Construction, Limits, Parameter
+from lbsearch.theorem_checker.formulas import evaluate, names_in
+from lbsearch.theorem_checker.refusals import Oversize, Slip
 from lbsearch.theorems.prover import Attempt
 
-BUDGET = 2 * 10**7  # of work for the search, as the ring counts
+BUDGET = 3 * 10**7  # of work for the search, as the ring counts
 TRIES = 60  # at most, for each parameter
-MAX_PEELED = 3
+FAR = 4096  # a larger lower limit gains little, and would scale the linear programs badly
 
 
 class _Spent(Exception):
@@ -25,70 +29,65 @@ class _Spent(Exception):
 def proved(construction: Construction, fixed: Mapping[str, float]) -> theorem.Checked:
     """The best theorem that is found, once the checker has accepted it."""
     try:
-        return _Tuning(construction, fixed).best()
+        if (wider := _widened(construction)) != construction:
+            with suppress(NotProved):
+                return _Tuning(wider, construction, fixed).best()
+        return _Tuning(construction, construction, fixed).best()
     except Slip as error:
         raise InputError(str(error)) from None
-    except Oversize as error:
+    except (Oversize, OverflowError) as error:
         raise TooLarge(f"not proved: {error}") from None
 
 
+def _widened(construction: Construction) -> Construction:
+    ranges = dict(construction.ranges)
+    for name, (low, high, _) in construction.ranges.items():
+        if name != "eps" and not names_in(low) and evaluate(low, {}) > FAR:
+            ranges[name] = Limits(Fraction(FAR), high if high is not None and names_in(high) else None, "")
+    return replace(construction, ranges=ranges)
+
+
 class _Tuning:
-    def __init__(self, construction: Construction, fixed: Mapping[str, float]):
-        self._construction, parameters = construction, construction.parameters
-        self._defaults = {name: one.default for name, one in parameters.items()} | dict(fixed)
-        self._free = {
-            name: one for name, one in parameters.items() if name not in fixed and one.low != one.high
-        }
-        self._tried: dict[Any, tuple[float, Attempt, Unproved | None]] = {}
-        self._work = 0
+    """Proves `construction`, and states the theorem on the range of `asked`, which may be narrower."""
+
+    def __init__(self, construction: Construction, asked: Construction, fixed: Mapping[str, float]):
+        self._construction, self._asked, own = construction, asked, construction.parameters
+        self._defaults = {name: one.default for name, one in own.items()} | dict(fixed)
+        self._free = {name: one for name, one in own.items() if name not in fixed and one.low != one.high}
+        self._tried: dict[tuple[float, ...], Attempt] = {}
 
     def best(self) -> theorem.Checked:
-        """The last steps of the phases are peeled off only where the proof needs it."""
-        for peeled in range(1 if self._construction.is_discounted else MAX_PEELED + 1):
-            self._score(self._defaults, peeled)
-            if self._free and self._tried[self._key(self._defaults, peeled)][1].progress != 1:
+        """As few last steps are peeled off as W needs, and then one more."""
+        most = 0 if self._construction.is_discounted else min(MAX_PEELED, len(self._construction.states))
+        counts = (n for n in range(most + 1) if not self._attempt(self._defaults, n).lacks_optimum)
+        for peeled, _ in zip(counts, range(2), strict=False):
+            if self._free:
                 with suppress(_Spent):
                     bounds, tries = Bounds(0, [1] * len(self._free)), TRIES * len(self._free)
                     direct(self._loss, bounds, args=(peeled,), maxfun=tries, len_tol=1e-4)
-            promising = [key for key, (constant, *_) in self._tried.items() if constant]
-            for key in sorted(promising, key=lambda key: -self._tried[key][0])[:3]:
-                try:
-                    return theorem.check((attempt := self._tried[key][1]).document())
-                except Unproved as late:
-                    self._tried[key] = 0, attempt, late
-        _, attempt, error = max(
-            self._tried.values(), key=lambda one: (one[1].parameters == self._defaults, one[1].progress)
-        )
-        tuned = (
-            f" Other values of {', '.join(self._free)} did not help."
-            if self._free and len(self._tried) > 4
-            else ""
-        )
-        raise NotProved(f"not proved: {attempt.explained(error or Unproved())}{tuned}")
-
-    def _key(self, parameters: Mapping[str, float], peeled: int) -> Any:
-        return peeled, *parameters.values()
+            for attempt in sorted(self._tried.values(), key=lambda one: -one.merit)[:3]:
+                if attempt.merit and (checked := attempt.checked(self._asked)):
+                    return checked
+        own = [attempt for attempt in self._tried.values() if attempt.parameters == self._defaults]
+        tuned = f" Other values of {', '.join(self._free)} did not help." * (len(own) < len(self._tried))
+        raise NotProved(f"not proved: {max(own, key=lambda one: one.progress).explanation()}{tuned}")
 
     def _loss(self, shares: Any, peeled: int, /) -> float:
-        if self._work > BUDGET:
+        if sum(attempt.work for attempt in self._tried.values()) > BUDGET:
             raise _Spent
-        values = {
-            name: _value(one, share) for (name, one), share in zip(self._free.items(), shares, strict=True)
-        }
-        constant = self._score(self._defaults | values, peeled)
-        return -math.log(constant) if constant else 1000
+        pairs = zip(self._free.items(), shares, strict=True)
+        try:
+            merit = self._attempt(
+                self._defaults | {name: _value(one, at) for (name, one), at in pairs}, peeled
+            ).merit
+        except Slip:  # these values describe no MDP
+            merit = 0
+        return -math.log(merit) if merit else 1000
 
-    def _score(self, parameters: dict[str, float], peeled: int) -> float:
-        if (key := self._key(parameters, peeled)) not in self._tried:
-            attempt = Attempt(self._construction, parameters, peeled)
-            try:
-                self._tried[key] = float(attempt.constant()), attempt, None
-            except (Unproved, Slip) as error:
-                if isinstance(error, Slip) and parameters == self._defaults:
-                    raise
-                self._tried[key] = 0, attempt, error if isinstance(error, Unproved) else Unproved(str(error))
-            self._work += attempt.work
-        return self._tried[key][0]
+    def _attempt(self, parameters: dict[str, float], peeled: int) -> Attempt:
+        if (key := (peeled, *parameters.values())) not in self._tried:
+            self._tried[key] = Attempt(self._construction, parameters, peeled)
+        return self._tried[key]
 
 
 def _value(parameter: Parameter, share: float) -> float:

@@ -54,11 +54,12 @@ def _typeset(formula: Formula, level: int) -> str:
 
 
 def _name(name: str) -> str:
-    if name in SYMBOLS or len(name) == 1:
+    """The user's own names are in sans serif, so that none is taken for a symbol of the proof."""
+    if name in SYMBOLS or name in ("H", "S", "A", "K", "x"):
         return f"{{{SYMBOLS.get(name, name)}}}"
     if name.startswith("_"):
         return f"{{{SYMBOLS[name[:2]]}_{{{name[2:]}}}}}"
-    return r"\mathit{" + name.replace("_", r"\_") + "}"
+    return r"\mathsf{" + name.replace("_", r"\_") + "}"
 
 
 def diagram(phase: Phase, states: Sequence[str]) -> str:

@@ -1,14 +1,12 @@
 """The built-in families and transforms, one to a file."""
 
 import lbsearch as lb
-from lbsearch_families import library
 from lbsearch_families.calibration import ROWS
 
 
 @lb.hookimpl
 def lbsearch_families() -> list[type]:
-    written = [family for family in lb.discover(__name__, lb.Family) if not issubclass(family, lb.Transform)]
-    return [*written, *library.FAMILIES]
+    return [family for family in lb.discover(__name__, lb.Family) if not issubclass(family, lb.Transform)]
 
 
 @lb.hookimpl

@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
 import lbsearch as lb
+from lbsearch.cli import main
 from proving import COINS, LIBRARY, saved, value
 
 WAITING = LIBRARY["waiting-arms"].text
@@ -113,3 +115,15 @@ def test_an_edited_file_is_measured_again(tmp_path):
         )
 
     assert needed(COINS) > 3 * needed(COINS.replace("2.1*eps", "8*eps"))
+
+
+def test_a_study_file_beside_powers_still_refuses_a_thousands_comma(tmp_path):
+    with pytest.raises(lb.InputError, match="16,384"):
+        lb.optimize(saved(tmp_path, 'family = "bandit"\nhorizons = [2^4, 16,384]'), workers=0)
+
+
+def test_a_family_of_very_many_instances_is_inspected_and_a_sweep_keeps_no_theorem(tmp_path):
+    done = CliRunner().invoke(main, ["inspect", "staged-queries", "--horizon", "4096", "--set", "A=16"])
+    assert done.exit_code == 0 and "about 2^" in done.stdout
+    lb.measure(saved(tmp_path, COINS), 2, parameters={"A": [2, 3]}, out=tmp_path / "out", **QUICK)
+    assert not (tmp_path / "out" / "theorem.json").exists()

@@ -122,5 +122,5 @@ def test_ends_and_denominators():
     assert condition("b", True, is_open=True).holds() and not condition("b", True).holds()
     assert condition("1/b", is_open=True).holds()
     for text in "1/b", "1/(1/(a - 3))^2", "0/(a - 3)", "(a - 3)/(a - 3)":
-        with pytest.raises(Failed, match="no denominator is 0"):
+        with pytest.raises(Failed, match="no denominator"):
             condition(text).holds()

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import lbsearch as lb
+import lbsearch_families
 from lbsearch.cli import main
 from lbsearch.theorem_checker.theorem import check
 from lbsearch.theorems import rates
@@ -112,7 +113,7 @@ def test_a_failure_says_which_inequality_failed_where(options, message):
 
 
 def test_a_gain_that_is_too_small_is_named(tmp_path):
-    with pytest.raises(lb.NotProved, match=r"gains 0\.5 eps at worst.* It fails at H = "):
+    with pytest.raises(lb.NotProved, match=r"only 0\.5 eps could be shown\. It fails at H = "):
         lb.prove(saved(tmp_path, COINS.replace("2.1*eps", "eps/2")))
 
 
@@ -142,3 +143,26 @@ def test_sections_compile_alone_and_inside_a_paper(tmp_path):
         ["pdftotext", "paper.pdf", "-"], cwd=tmp_path, capture_output=True, text=True
     ).stdout
     assert text.count("Theorem.") == len(theorems) and "END" in text and "input{/missing}" in text
+
+
+@pytest.mark.parametrize(
+    ("chance", "rate"), [("1/H", "A/(H*eps^2)"), ("1/M", "A/(M*eps^2)"), ("1/2", "A/eps^2")]
+)
+def test_a_needle_that_is_seldom_reached(tmp_path, chance, rate):
+    """x is eps over that chance, so each visit tells more by its square, and visits are rarer by itself."""
+    text = COINS.replace('["arm",', '["start", "arm",').replace("2.1*eps", f"3*eps/({chance})")
+    text = text.replace('"1.."', '"4.."\nM = "2.."').replace("0..1/6", f"0..{chance}/20")
+    assert lb.prove(saved(tmp_path, f'{text}start.go = [["{chance}", "arm"], ["rest", "end"]]')).rate == rate
+
+
+@pytest.mark.parametrize("name", ["waiting-arms", "lazy-queries", "drawn-bandits"])
+@pytest.mark.parametrize("horizons", ["10^7..", "2^40..", "2^30"])
+def test_a_large_lower_limit_keeps_the_rate(name, horizons):
+    theorem = lb.prove(LIBRARY[name](), ranges={"H": horizons})
+    assert theorem.rate == library_theorem(name).rate and theorem.constant >= library_theorem(name).constant
+    assert theorem.ranges["H"] == horizons and theorem.assumptions["fixed_size"] is horizons.endswith("..")
+
+
+def test_each_construction_of_the_library_is_offered_once():
+    offered = [family.name for family in lbsearch_families.lbsearch_families()]
+    assert len(offered) == len(set(offered)) and LIBRARY.keys() <= set(offered)

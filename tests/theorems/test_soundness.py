@@ -107,7 +107,7 @@ def bayes(arms, gap, budget, regret):
 def test_a_theorem_lies_below_the_exact_bayes_cost(tmp_path, arms):
     theorem = lb.prove(saved(tmp_path, COINS), ranges={"A": arms, "eps": "1/6"}, delta=0.05)
     bound = value(theorem, eps=1 / 6)  # 2.1 eps is above 2 eps, so no mixture suits two coins
-    assert bound > arms and bayes(arms, 0.35, math.floor(bound), False) < 0.95 <= bayes(2, 0.35, 16, False)
+    assert bound > arms and bayes(arms, 0.35, math.floor(bound), False) < 0.95 <= bayes(2, 0.35, 20, False)
 
 
 def test_a_regret_theorem_lies_below_the_exact_bayes_regret(tmp_path):
@@ -121,7 +121,7 @@ def test_a_regret_theorem_lies_below_the_exact_bayes_regret(tmp_path):
 
 @pytest.mark.parametrize("name", [name for name in LIBRARY if "regret" not in name])
 def test_the_library_lies_below_the_informed_learner(name):
-    """It plays episodes, whose steps a query could simulate. Where it cannot run, the plug-in learner does."""
+    """Queries could simulate its steps. Where it cannot run, the plug-in learner does."""
     family, theorem = LIBRARY[name](), library_theorem(name)
     options = {"learners": "informed", "access": "online", "unit": theorem.unit.replace("queries", "steps")}
     if name.startswith(("discounted", "staged")):

@@ -92,7 +92,7 @@ def test_a_repeated_key_and_a_large_file_are_refused(tmp_path):
     with pytest.raises(lb.Rejected, match="twice"):
         lb.verify(file)
     file.write_text(text + " " * 10**6)
-    with pytest.raises(lb.TooLarge, match="at most 1000000 bytes"):
+    with pytest.raises(lb.TooLarge, match="at most 262144 bytes"):
         lb.verify(file)
 
 
@@ -109,3 +109,47 @@ def test_the_folder_runs_alone_and_prints_no_label(tmp_path):
             == CliRunner().invoke(main, ["verify", str(tmp_path / "t.json")]).exit_code
         )
         assert ("A*H/eps^2 * ln(1/delta)" in done.stdout) is (status == 0) and "BOAST" not in done.stdout
+
+
+def with_name(line, **keys):
+    """The drawn bandits with one more name under [for]. The proof's tables still hold."""
+    name, _, limits = line.partition(" = ")
+    own = edited(changed("drawn-bandits", **keys), 'eps = "0', f'{name} = "{limits}"\neps = "0')
+    own["proof"]["example"] |= {name: limits.partition("..")[0].replace("H", "16"), "H": "16", "S": "16"}
+    return own | {"for": own["for"] | {name: limits}}
+
+
+@pytest.mark.parametrize("line", ["d = H..S", "d = H..16", "d = H"])
+@pytest.mark.parametrize("rule", ["fixed_size", "coarse_epsilon"])
+def test_a_range_in_which_the_horizon_cannot_grow_alone_keeps_no_rule_about_growth(line, rule):
+    assert lb.verify(with_name(line, assumptions={rule: False}))
+    with pytest.raises(lb.Rejected, match=r"could not show that .* need not"):
+        lb.verify(with_name(line, assumptions={rule: True}))
+
+
+@pytest.mark.parametrize("line", ["d = 0", "d = -1"])
+def test_a_rate_that_is_not_positive_is_rejected(line):
+    with pytest.raises(lb.Rejected, match="is positive"):
+        lb.verify(with_name(line, rate="d*H^30/eps^2", exponent=30))
+
+
+def test_only_what_was_checked_is_printed():
+    own = changed("waiting-arms", rate="H*A/eps/eps*nonsense^0")
+    checked = lb.verify(own | {"for": own["for"] | {"eps": "0/1..1/24"}})
+    assert checked["rate"] == "A*H/eps^2" and " 0 < eps" in checked["statement"]
+    with pytest.raises(lb.Rejected, match="wrong type"):
+        lb.verify(own | {"for": [["H", "1.."], *map(list, own["for"].items())]})
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        ".".join("a" * 20_000) + " = 1",
+        'big = "' + " + ".join(f"floor(H/{n})" for n in range(3, 99)) + '"',
+        'a = "(H + A + eps + n)^30"\nb = "a*a"',
+    ],
+    ids=["dots", "floors", "terms"],
+)
+def test_a_construction_past_a_limit_is_not_checked(more):
+    with pytest.raises(lb.TooLarge):
+        lb.verify(edited(changed("waiting-arms"), "\n[needle]", f"{more}\n[needle]"))

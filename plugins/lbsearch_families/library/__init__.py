@@ -4,8 +4,13 @@ from pathlib import Path
 
 import lbsearch as lb
 
-FAMILIES = [lb.read_construction(file) for file in sorted(Path(__file__).parent.glob("*.toml"))]
 
-for family in FAMILIES:  # as members of this module, they go to a worker by name
+def _member(file: Path) -> type:
+    """As a member of this module, a family is discovered, and goes to a worker by name."""
+    family = lb.read_construction(file)
     family.__module__, family.__qualname__ = __name__, family.name.replace("-", "_")
     globals()[family.__qualname__] = family
+    return family
+
+
+FAMILIES = [_member(file) for file in sorted(Path(__file__).parent.glob("*.toml"))]
