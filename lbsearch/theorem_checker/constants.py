@@ -44,7 +44,7 @@ class Numbers(NamedTuple):
 def pac_constant(numbers: Numbers, delta: Fraction) -> Fraction:
     gain = f"{float(numbers.gain):.4g}"
     require(numbers.gain > 1, f"the needle must gain more than eps, and only {gain} eps could be shown")
-    advice = f"; the range has as few as {numbers.sites}" if numbers.sites else ""
+    advice = f"; the range may have only {numbers.sites}" if numbers.sites else ""
     advice += ". More copies, a narrower range, a smaller delta or a larger x may do"
     if numbers.is_many:
         guessed = numbers.guessed(delta)

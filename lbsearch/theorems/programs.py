@@ -83,8 +83,20 @@ class Program:
             if (vertex := self._solve({self._size - 1: eased})) is not None:
                 for method in self._rounded, self._exact_vertex:
                     if self._keeps_rules(values := method(vertex, eased)):
-                        return self._tables(values), eased
+                        return self._confirmed(values)
         raise Unproved("the linear program's solution could not be made exact")
+
+    def _confirmed(self, values: list[Fraction]) -> tuple[Any, Fraction]:
+        """A term that drops out lowers the degree, which can weaken the sign test. Then solve without it."""
+        tables, goal = self._tables(values), values[-1]
+        if all(values[:-1]) or all(one.holds() for one in self._rules(tables, self._argument.one * goal)):
+            return tables, goal
+
+        def build(combine: Combine) -> Any:
+            own = iter(values)
+            return self._build(lambda terms: combine([term for term in terms if next(own)]) or "0")
+
+        return Program(self._argument, build, self._rules, self._direction).solution()
 
     def _keeps_rules(self, values: list[Fraction]) -> bool:
         products = ([a * x for a, x in zip(row, values, strict=False) if a] for row in self._rows)

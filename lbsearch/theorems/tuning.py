@@ -65,7 +65,8 @@ class _Tuning:
                 with suppress(_Spent):
                     bounds, tries = Bounds(0, [1] * len(self._free)), TRIES * len(self._free)
                     direct(self._loss, bounds, args=(peeled,), maxfun=tries, len_tol=1e-4)
-            for attempt in sorted(self._tried.values(), key=lambda one: -one.merit)[:3]:
+            ranked = sorted(self._tried.values(), key=lambda one: -one.merit)
+            for attempt in (*ranked[:2], *ranked[4:20:5], self._attempt(self._defaults, peeled)):
                 if attempt.merit and (checked := attempt.checked(self._asked)):
                     return checked
         own = [attempt for attempt in self._tried.values() if attempt.parameters == self._defaults]

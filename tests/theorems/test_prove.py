@@ -26,6 +26,7 @@ RATES = {  # with whether it is stationary, and whether the total reward is at m
     "lazy-queries-step": ("A*H^3/eps^2", "queries", True, False),
     "staged-queries": ("A*H^2/eps^2", "queries", False, True),
     "staged-queries-step": ("A*H^4/eps^2", "queries", False, False),
+    "drawn-staged": ("S*A*H^2/eps^2", "queries", False, True),
     "discounted-arms": ("A*H^3/eps^2", "queries", True, False),
     "discounted-drawn": ("S*A*H^3/eps^2", "queries", True, False),
     "drawn-bandits-regret": ("sqrt(S*A*K)", "episodes", True, True),
@@ -166,3 +167,10 @@ def test_a_large_lower_limit_keeps_the_rate(name, horizons):
 def test_each_construction_of_the_library_is_offered_once():
     offered = [family.name for family in lbsearch_families.lbsearch_families()]
     assert len(offered) == len(set(offered)) and LIBRARY.keys() <= set(offered)
+
+
+def test_a_chain_before_the_needle_whose_proof_has_few_terms(tmp_path):
+    text = COINS.replace('["arm",', '["a", "b", "arm", "won",').replace('"end", 1]', '"won"]')
+    text = text.replace('"1.."', '"8.."').replace("2.1*", "2.57*").replace("1/6", "1/20")
+    text += 'a.go = [[1, "b"]]\nb.go = [[1, "arm"]]\nwon.stay = [[1, "won", "1/(H - 3)"]]'
+    assert lb.prove(saved(tmp_path, text)).rate == "A/eps^2"

@@ -124,7 +124,7 @@ def test_the_library_lies_below_the_informed_learner(name):
     """Queries could simulate its steps. Where it cannot run, the plug-in learner does."""
     family, theorem = LIBRARY[name](), library_theorem(name)
     options = {"learners": "informed", "access": "online", "unit": theorem.unit.replace("queries", "steps")}
-    if name.startswith(("discounted", "staged")):
+    if "discounted" in name or "staged" in name:
         options = {"learners": "plug-in"}
     row = lb.measure(family, 16, **options, replicates=64, workers=0).horizons[0]
     sizes = {key: getattr(family, key) for key in "SA" if key in theorem.ranges}
