@@ -56,17 +56,21 @@ class Ring:
             raise Oversize("the formulas take too much work to check")
 
     def product(self, first: Polynomial, second: Polynomial) -> Polynomial:
-        words = [max(map(int.bit_length, one.values()), default=0) // 512 + 1 for one in (first, second)]
-        if len(first) * len(second) > MAX_TERMS or sum(words) > MAX_WORDS:
-            raise Oversize("a polynomial has too many terms or digits")
-        self.charge((len(first) * words[0] + 1) * (len(second) * words[1] + 1))
-        total: Polynomial = {}
-        for key, value in first.items():
+        return self.sum_of_products([(first, second)])
+
+    def sum_of_products(self, pairs: Iterable[tuple[Polynomial, Polynomial]]) -> Polynomial:
+        total, terms = Polynomial(), 0
+        for first, second in pairs:
+            if (terms := terms + len(first) * len(second)) > MAX_TERMS:
+                raise Oversize("a polynomial has too many terms")
             for other, factor in second.items():
-                total[key + other] = total.get(key + other, 0) + value * factor
-        if reduce(or_, total, 0) & HIGH_BITS:
-            raise Oversize(f"a polynomial has a degree above {MASK // 2}")
-        return {key: value for key, value in total.items() if value}
+                for key, value in first.items():
+                    total[key + other] = total.get(key + other, 0) + value * factor
+        words = max(map(int.bit_length, total.values()), default=0) // 512 + 1
+        if words > MAX_WORDS or reduce(or_, total, 0) & HIGH_BITS:
+            raise Oversize(f"a polynomial has too many digits, or a degree above {MASK // 2}")
+        self.charge(terms * words**2)
+        return total if all(total.values()) else {key: value for key, value in total.items() if value}
 
     def by_power(self, polynomial: Polynomial, name: str) -> list[Polynomial]:
         """The coefficient of each power of a variable, from the power 0 to the highest."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from math import lcm
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Domain:
     top: Polynomial
     bottom: Polynomial
     signs: dict[Factor, int] = field(default_factory=dict)  # of those that were met in denominators
+    substitutions: dict[int, list[list[Polynomial]]] = field(default_factory=dict)  # by degree
 
 
 class Condition(NamedTuple):
@@ -94,14 +96,22 @@ def _coefficients(
         yield polynomial, strict
         return
     ring = domain.low.ring
-    *lower, total = ring.by_power(polynomial, domain.name)
-    scale = {0: 1}
-    for coefficient in reversed(lower):
-        scale = ring.product(scale, domain.bottom)
-        total = added(ring.product(total, domain.top), ring.product(coefficient, scale))
-    found = ring.by_power(total, domain.name) if lower else [total]
-    found += [{}] * (len(lower) + 1 - len(found))
-    for power, coefficient in enumerate(found):
+    given = ring.by_power(polynomial, domain.name)
+    if not (degree := len(given) - 1):
+        yield from _coefficients(polynomial, domain.outer, strict)
+        return
+    for power, weights in enumerate(_substitution(domain, degree)):
         at_low = power == 0 and not domain.is_open
-        at_high = power == len(lower) and (domain.high is not None or domain.is_open)
+        at_high = power == degree and (domain.high is not None or domain.is_open)
+        coefficient = ring.sum_of_products(zip(given, weights, strict=True))
         yield from _coefficients(coefficient, domain.outer, strict and (at_low or at_high))
+
+
+def _substitution(domain: Domain, degree: int) -> list[list[Polynomial]]:
+    """At [j][i], the coefficient of t^j in top^i x bottom^(degree - i)."""
+    if degree not in domain.substitutions:
+        ring, factors = domain.low.ring, [domain.top] * degree + [domain.bottom] * degree
+        products = [reduce(ring.product, factors[degree - i : 2 * degree - i]) for i in range(degree + 1)]
+        split = [ring.by_power(one, domain.name) + [{}] * degree for one in products]
+        domain.substitutions[degree] = [[one[j] for one in split] for j in range(degree + 1)]
+    return domain.substitutions[degree]

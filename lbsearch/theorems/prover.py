@@ -1,7 +1,7 @@
 """A proof for a construction at given parameters."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -12,7 +12,7 @@ from lbsearch.theorem_checker import assumptions, theorem
 from lbsearch.theorem_checker.conditions import Argument, Conditions
 from lbsearch.theorem_checker.constants import Numbers, pac_constant, regret_constant
 from lbsearch.theorem_checker.construction import ALWAYS, EVERY_STEP, ONE_STEP, Construction
-from lbsearch.theorem_checker.formulas import rate_text
+from lbsearch.theorem_checker.formulas import Formula, rate_text
 from lbsearch.theorem_checker.model import Model
 from lbsearch.theorem_checker.polynomials import Ratio
 from lbsearch.theorem_checker.refusals import Unproved
@@ -25,6 +25,7 @@ from lbsearch.theorems.points import example, value_at, where_it_fails
 from lbsearch.theorems.policies import Plan, Planner
 from lbsearch.theorems.programs import Combine, Program, number_text, short
 
+Forms = dict[tuple[float, ...], ClosedForm]  # W, by the parameters that the reference depends on
 ATTEMPT_WORK = 6 * 10**7  # at most, as the ring counts
 CHANCES = [Fraction(percent, 100) for percent in range(1, 100)]
 LATENESS = 0.02  # a regret's constant counts for less by this power of its least K
@@ -39,7 +40,10 @@ class Attempt:
     The last `peeled` steps of each phase get formulas of their own.
     """
 
-    def __init__(self, construction: Construction, parameters: Mapping[str, float], peeled: int):
+    def __init__(
+        self, construction: Construction, parameters: Mapping[str, float], peeled: int, forms: Forms
+    ):
+        self._forms = forms
         self.construction, self.parameters, self._peeled = construction, dict(parameters), peeled
         self._exact = {name: theorem.exact(value) for name, value in parameters.items()}
         self.progress, self.merit, self.work = 0, 0.0, 0  # progress is the step that was reached
@@ -146,7 +150,11 @@ class Attempt:
             for stage, may in zip(model.stages, can_peel, strict=True)
         ]
         self._planner = Planner(model, self._example, peeled)
-        form = ClosedForm(model, self._planner.reference(), peeled, self._example)
+        used = self.construction.names_behind(_formulas(self.construction))
+        key = self._peeled, *(value for name, value in self.parameters.items() if name in used)
+        if key not in self._forms:
+            self._forms[key] = ClosedForm(model, self._planner.reference(), peeled, self._example)
+        form = self._forms[key]
         self._cuts = [self._cut(phase, peeled, decay) for phase, decay in enumerate(form.decays)]
         self._argument, self._best = Argument(model, self._cuts), form.tables
         for condition in (*self._argument.cuts, *self._argument.optimum(self._best)):
@@ -298,6 +306,12 @@ class Attempt:
         rate = theorem.rate_of(self.construction, self._powers, model) * model.eps * model.eps / high / high
         factor, rest = sympy.factor(expression(rate * least)).as_coeff_Mul()
         return times(number_text(short(Fraction(int(factor.p), int(factor.q)), 3, 1)), text(rest))
+
+
+def _formulas(construction: Construction) -> Iterator[Formula]:
+    for steps, laws in construction.phases:
+        outcomes = (outcome for actions in laws.values() for law in actions.values() for outcome in law)
+        yield from (steps, *(formula for chance, _, reward in outcomes for formula in (chance, reward)))
 
 
 def _json_number(value: Fraction) -> float | str:

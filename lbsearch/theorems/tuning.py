@@ -15,7 +15,7 @@ from lbsearch.theorem_checker.conditions import MAX_PEELED
 from lbsearch.theorem_checker.construction import Construction, Limits, Parameter
 from lbsearch.theorem_checker.formulas import evaluate, names_in
 from lbsearch.theorem_checker.refusals import Oversize, Slip
-from lbsearch.theorems.prover import Attempt
+from lbsearch.theorems.prover import Attempt, Forms
 
 BUDGET = 3 * 10**7  # of work for the search, as the ring counts
 TRIES = 60  # at most, for each parameter
@@ -55,6 +55,7 @@ class _Tuning:
         self._defaults = {name: one.default for name, one in own.items()} | dict(fixed)
         self._free = {name: one for name, one in own.items() if name not in fixed and one.low != one.high}
         self._tried: dict[tuple[float, ...], Attempt] = {}
+        self._forms: Forms = {}
 
     def best(self) -> theorem.Checked:
         """As few last steps are peeled off as W needs, and then one more."""
@@ -87,7 +88,7 @@ class _Tuning:
 
     def _attempt(self, parameters: dict[str, float], peeled: int) -> Attempt:
         if (key := (peeled, *parameters.values())) not in self._tried:
-            self._tried[key] = Attempt(self._construction, parameters, peeled)
+            self._tried[key] = Attempt(self._construction, parameters, peeled, self._forms)
         return self._tried[key]
 
 

@@ -78,7 +78,7 @@ def test_a_sampler_that_is_an_object_is_refused():
         ({"axis": "gap", "values": [0.6, 0.7], "parameters": {"gap": 0.8}}, "gap is set, but it is the axis"),
         ({"axis": "epsilon", "values": [0.1, 0.2], "epsilon": 0.3}, "epsilon is given, but it is the axis"),
         ({"criterion": "regret", "budget": 100, "max_episodes": 10}, "max_episodes is below"),
-        ({"formulation": {"delta": 0.01}}, "unknown key of formulation: 'delta'"),
+        ({"formulation": {"seed": 1}}, "unknown key of formulation: 'seed'"),
         ({"learners": "optimistic:scale=2:scale=3"}, "scale is given twice"),
         ({"max_episodes": 10, "max-episodes": 20}, "max_episodes is given twice"),
         ({"parameters": {"row_sum": 1, "row-sum": 1.5}}, "row_sum is given twice"),

@@ -34,7 +34,7 @@ def inflations(name):
     yield own | {"log_delta": not own["log_delta"]}
     yield own | {"rate": f"{own['rate']}*H", "exponent": own["exponent"] + 1}
     yield own | {"rate": f"{own['rate']}*A"}
-    yield own | {"for": own["for"] | {"H": "1.."}}
+    yield own | {"for": own["for"] | {"H": "0.."}}
     yield own | {"for": own["for"] | {"A": "1.."}}
     yield own | {"for": own["for"] | {"H": "20..10"}}
     yield own | {"construction": own["construction"] + "#"}
