@@ -14,7 +14,7 @@ MAX_LENGTH, MAX_DEPTH, MAX_POWER, MAX_BITS = 4000, 24, 64, 2048
 ROUNDINGS = {"floor": math.floor, "ceil": math.ceil}
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 TOKEN = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|{NAME}|\*\*|\S")
-TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u00d7": "*", "\u00b7": "*", "\u03b5": "eps"})
+TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*", "\u03b5": "eps"})
 
 
 @dataclass(frozen=True)

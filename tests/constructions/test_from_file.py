@@ -61,7 +61,10 @@ def test_the_prover_and_the_family_refuse_the_same_slips(tmp_path, old, new, mes
 
 def test_a_file_as_people_save_it_is_the_same_construction(tmp_path):
     typed = (
-        WAITING.replace(" = ", "\u00a0= ").replace("1/2 - x", "1/2 \u2212 x").replace("*eps", "\u00d7\u03b5")
+        WAITING.replace("A - 1", "A \u2013 1")
+        .replace(" = ", "\u00a0= ")
+        .replace("1/2 - x", "1/2 \u2212 x")
+        .replace("*eps", "\u00d7\u03b5")
     )
     (tmp_path / "mine.toml").write_bytes(typed.replace("\n", "\r\n").encode("utf-8-sig"))
     assert (
