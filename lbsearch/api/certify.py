@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from lbsearch.api.family_sources import resolve_family
-from lbsearch.api.keywords import FamilyLike, Number, Place, checks_keywords, given
+from lbsearch.api.keywords import FamilyLike, Number, Numbers, Place, checks_keywords, given
+from lbsearch.api.sweeps import members_of
 from lbsearch.certificates.certificate import REFERENCES, Certificate
 from lbsearch.config.notation import number
-from lbsearch.config.options import Options, Section, count
-from lbsearch.errors import InputError, NoCertificate, unknown
+from lbsearch.config.options import Horizons, Options, Section, count
+from lbsearch.errors import Infeasible, InputError, NoCertificate, TooLarge, unknown
 from lbsearch.execution.tasks import open_tasks
 from lbsearch.limits import MAX_HORIZON, power_text, whole
 from lbsearch.measurement.axis_points import ladder_of
@@ -36,7 +37,7 @@ def _reference(text: Any) -> int | str:
 
 
 class Choices(Section):
-    horizon: Annotated[int, count("horizon", high=MAX_HORIZON)] | None = None
+    horizon: Horizons | None = None
     setting: Any = None
     discount: Annotated[float, BeforeValidator(number), Field(ge=0, lt=1)] | None = None
     access: str | None = None
@@ -60,9 +61,9 @@ class Choices(Section):
             chosen = {"access": access.name} | chosen | ({} if access.plays else {"unit": "steps"})
         return chosen if self.discount is None else chosen | {"setting": Discounted.name}
 
-    def effective_horizon(self) -> int:
+    def horizons(self) -> list[int]:
         if self.discount is None:
-            if self.horizon is None:
+            if not self.horizon:
                 raise InputError("horizon is missing; a certificate holds at one horizon, or one discount")
             return self.horizon
         if self.horizon is not None or self.setting not in (None, Discounted.name):
@@ -76,13 +77,23 @@ class Choices(Section):
                 f"discount is {self.discount}, but 1/(1 - discount) must be a whole number, since a family "
                 f"is built for a horizon; the nearest is {1 - 1 / horizon}"
             )
-        return horizon
+        return [horizon]
+
+
+class Attempt(NamedTuple):
+    """One of several points. `file` is its certificate's name in the folder `out`."""
+
+    horizon: int
+    parameters: dict[str, Any]
+    certificate: Certificate | None
+    reason: str | None = None
+    file: str | None = None
 
 
 @checks_keywords
 def certify(
     family: FamilyLike,
-    horizon: Number | None = None,
+    horizon: Numbers | None = None,
     *,
     parameters: Mapping[str, Any] | None = None,
     epsilon: Number | None = None,
@@ -101,8 +112,11 @@ def certify(
     workers: int | None = None,
     patience: Number | None = None,
     out: Place | None = None,
-) -> Certificate:
+) -> Certificate | list[Attempt]:
     """A lower bound for every algorithm on a family's instances, or `lb.NoCertificate` with the reason.
+
+    Several horizons, or a list of values for a parameter, give a list with an item for each combination. An
+    item has `horizon`, `parameters`, and a `certificate`, which is None if there is a `reason` instead.
 
     Args:
         family, parameters, epsilon, delta, setting, access: As for `measure`.
@@ -113,33 +127,65 @@ def certify(
         average: Prefer a bound on average over the instances to a larger one for the worst.
         instances, effort: The most instances to use, by default 512, and seconds of search, by default 20.
         plugins, workers, patience: As for `measure`.
-        out: A file for the certificate, which `verify` checks.
+        out: A file for the certificate, which `verify` checks. For several, a folder.
 
     Example:
         found = lb.certify("waiting", 16, epsilon=0.04)
         print(found.bound, found.unit)
     """
     chosen, registry = Choices.checked(given(locals(), Choices.model_fields)), Registry(plugins)
-    length = chosen.effective_horizon()
-    if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
-        raise InputError(f"out is {out}, but must be a file in a folder that exists")
-    options = Options.checked({"horizons": length, "epsilon": epsilon, "delta": delta} | chosen.question())
-    found_family, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
-    (point,) = ladder_of(fields.with_values(found_family, parameters or {}), options, registry).points
+    keys = {"horizons": chosen.horizons(), "epsilon": epsilon, "delta": delta}
+    options = Options.checked(keys | chosen.question())
+    resolved, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
+    members = members_of(resolved, parameters or {})
+    points = [point for member in members for point in ladder_of(member, options, registry).points]
+    _check_out(out, len(points))
+    own = registry.build(Criterion, (options.formulation or resolved.formulation).get("criterion", Pac))
+    note = f"The family or study is measured by {own.name}, but a certificate bounds PAC learning only."
     request = chosen.given("case", "cost", "reference", "average", "effort")
-    try:
-        with open_tasks(workers, patience) as tasks:
-            found = tasks.call(_certificate, point, chosen.instances, request)
-    except NoCertificate as error:
-        where = f"{fields.full_name(point.family)} at H = {power_text(length)}"
-        raise NoCertificate(f"no bound is certified for {where}: {error}") from None
-    own = registry.build(Criterion, (options.formulation or point.family.formulation).get("criterion", Pac))
-    if own.grades_play:
-        note = f"The family or study is measured by {own.name}, but a certificate bounds PAC learning only."
-        found = replace(found, notes=(*found.notes, note))
+    attempts, passed = [], (NoCertificate, Infeasible, TooLarge) if points[1:] else NoCertificate
+    with open_tasks(workers, patience) as tasks:
+        for index, point in enumerate(points):
+            place = point.horizon, fields.recorded(fields.values(point.family))
+            try:
+                found = tasks.call(_certificate, point, chosen.instances, request)
+            except passed as error:
+                attempts.append(Attempt(*place, None, str(error)))
+                continue
+            member = f"member-{index * len(members) // len(points) + 1}-" if members[1:] else ""
+            file = None if out is None else f"{member}horizon-{point.horizon}.json"
+            attempts.append(
+                Attempt(*place, replace(found, notes=(*found.notes, *[note] * own.grades_play)), None, file)
+            )
+            if out is not None and points[1:]:  # at once, so that an interruption loses none
+                Path(out).mkdir(exist_ok=True)
+                found.save(Path(out, str(file)))
+    if not any(attempt.certificate for attempt in attempts):
+        where = f"{fields.full_name(resolved)} at H = {power_text(points[0].horizon)}"
+        others = (
+            f", nor at the {len(points) - 1} other points"
+            if points[2:]
+            else ", nor at the other point" * len(points[1:])
+        )
+        raise NoCertificate(f"no bound is certified for {where}{others}: {attempts[0].reason}")
+    if points[1:] or not (single := attempts[0].certificate):
+        return attempts
     if out is not None:
-        found.save(out)
-    return found
+        single.save(out)
+    return single
+
+
+def _check_out(out: Place | None, count: int) -> None:
+    """A folder must be new or empty, so that it never mixes the certificates of two calls."""
+    if out is None:
+        return
+    if count == 1 and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+        raise InputError(f"out is {out}, but must be a file in a folder that exists")
+    is_used = any(Path(out).iterdir()) if Path(out).is_dir() else Path(out).exists()
+    if count > 1 and (is_used or Path(out).suffix == ".json" or not Path(out).parent.is_dir()):
+        raise InputError(
+            f"out is {out}, but {count} certificates need a new or empty folder, in one that exists"
+        )
 
 
 def _certificate(point: Point, most: int | None, request: Mapping[str, Any]) -> Certificate:

@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lbsearch.api.family_sources import resolve_family
 from lbsearch.api.keywords import FamilyLike, Learners, Number, Numbers, Place, checks_keywords, given
+from lbsearch.api.sweeps import members_of
 from lbsearch.config.options import Options
-from lbsearch.errors import InputError
 from lbsearch.execution.fingerprint import plugin_digests
 from lbsearch.execution.task_cache import TaskCache
 from lbsearch.execution.tasks import Progress, Tasks, open_tasks
@@ -21,7 +18,7 @@ from lbsearch.measurement.family_notes import family_notes
 from lbsearch.measurement.feature_checks import missing_features
 from lbsearch.measurement.sequential import settle
 from lbsearch.measurement.verdict import RISING
-from lbsearch.plugin import Family, PluginFiles, Registry, fields
+from lbsearch.plugin import Family, PluginFiles, Registry
 from lbsearch.questions.criteria import Criterion
 from lbsearch.questions.setting import Setting
 from lbsearch.report.progress import shown
@@ -83,7 +80,7 @@ def measure(
     resolved, options = resolve_family(family, Options.checked(keys), registry, parameters or ())
     with ExitStack() as stack:
         tasks, results = stack.enter_context(open_tasks(workers, patience)), Sweep()
-        members = _members(resolved, parameters or {})
+        members = members_of(resolved, parameters or {})
         experiments = [_checked(member, options, registry, tasks) for member in members]
         experiments[0].refuse_fixed_axis(parameters or ())
         if out is not None:
@@ -126,16 +123,3 @@ def _checked(family: Family, options: Options, registry: Registry, tasks: Tasks)
         experiment = experiment.with_axis_values([*experiment.horizons, *experiment.held_out()])
     tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
     return experiment
-
-
-def _members(family: Family, parameters: Mapping[str, Any]) -> list[Family]:
-    current, choices = fields.values(family), {}
-    for name, item in parameters.items():
-        value = np.asarray(item).tolist() if isinstance(item, np.ndarray | range) else item
-        is_tuple = isinstance(current.get(fields.field_name(family, name)), tuple)
-        swept = isinstance(value, list) and (not is_tuple or any(isinstance(v, list | tuple) for v in value))
-        choices[name] = value if swept else [value]
-        if not choices[name]:
-            raise InputError(f"{name} has no values to sweep")
-    members = (dict(zip(choices, one, strict=True)) for one in product(*choices.values()))
-    return [fields.with_values(family, member) for member in members]

@@ -141,6 +141,7 @@ def optimize(
         result = build_result(curve, bounds, notes, summary, len(checked.search.axis_values))
         recording.record_search(path, checked, call, summary.trials)
         recording.record_construction(path, curve.experiment, tasks)
+        recording.record_certificates(path, curve.experiment, bounds)
         recording.record_theorem(path, curve.experiment)
         running.close()  # which lowers the peak of memory while the report is drawn
         store(path, result)

@@ -86,11 +86,14 @@ class Certificate:
     def latex(self) -> str:
         return statement.latex(self.summary(), self.document["separation"].get("good", 1))
 
-    def save(self, path: str | os.PathLike) -> None:
+    def to_json(self) -> str:
         compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
         lines = [f"{json.dumps(key)}: {compact(value)}" for key, value in self.document.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def save(self, path: str | os.PathLike) -> None:
         try:
-            Path(path).write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+            Path(path).write_text(self.to_json(), "utf-8")
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
 

@@ -73,15 +73,16 @@ def _same_values(instances: Instances, mdp: MDP) -> str:
 
 
 class Bound(NamedTuple):
-    """The fields of a result's row that say what was certified there."""
+    """The fields of a result's row that say what was certified there, and the certificate's text."""
 
     certified: float | None = None
     certified_case: str | None = None
     certified_scope: str | None = None
     uncertified_reason: str | None = None
+    text: str | None = None
 
 
-def quick_bound(instances: Instances, average: bool) -> Bound:
+def quick_bound(instances: Instances, average: bool, with_text: bool = False) -> Bound:
     """What a small effort certifies, in the unit in which the point is measured."""
     point = instances.point
     try:
@@ -90,14 +91,16 @@ def quick_bound(instances: Instances, average: bool) -> Bound:
         return Bound(uncertified_reason=str(error))
     batches = found.unit == "queries" and point.question.unit == "episodes"
     bound = divided_down(found.bound, point.horizon) if batches else found.bound
-    return Bound(bound, found.case, found.scope)
+    return Bound(bound, found.case, found.scope, text=found.to_json() if with_text else None)
 
 
-def bounds_at(points: Sequence[Point], tasks: Tasks, progress: Progress) -> list[Bound]:
+def bounds_at(
+    points: Sequence[Point], tasks: Tasks, progress: Progress, with_text: bool = False
+) -> list[Bound]:
     """N averages over the instances, so a bound on that average is preferred to a larger worst-case one."""
     progress("certifying", 0, 1, "")
     for place, point in enumerate(points):
-        tasks.add(place, quick_bound, point, True)
+        tasks.add(place, quick_bound, point, True, with_text)
     bounds = {place: done.result for place, done in tasks}
     progress("certifying", 1, 1, "")
     return [bounds[place] for place in range(len(points))]

@@ -124,7 +124,7 @@ def _at_horizon(result: PointResult, labels: Collection[str], bound: Bound, held
     stats, found = result.stats, result.estimates
     return AtHorizon(
         **_complexity(result.best_estimate),
-        **bound._asdict(),
+        **{key: value for key, value in bound._asdict().items() if key != "text"},
         horizon=result.point.horizon,
         position=result.point.position,
         budget=result.point.budget,

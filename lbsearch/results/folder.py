@@ -29,12 +29,13 @@ RUNS = "runs.json"
 REPORT = "report.html"
 ORIGIN = "origin.json"
 CONSTRUCTION = "construction.json"
+CERTIFICATES = "certificate-files"
 THEOREM = "theorem.json"
 PLUGINS = "plugin-files"
 MODEL = "model-file"  # a copy of the model file that was the family
 EARLIER = "earlier"  # results that a changed plugin has replaced
 LOCK = ".lbsearch.lock"
-RESULT_FILES = (RUNS, REPORT, ORIGIN, CONSTRUCTION, THEOREM, PLUGINS, MODEL, RESULT)
+RESULT_FILES = (RUNS, REPORT, ORIGIN, CONSTRUCTION, THEOREM, CERTIFICATES, PLUGINS, MODEL, RESULT)
 STOPPED = "stopped"  # in the settings: the study failed with only tasks to show, so another may follow it
 
 

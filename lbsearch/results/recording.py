@@ -1,8 +1,9 @@
 """Keep in a study's folder what its report needs beyond result.json, while the plugins are at hand."""
 
+import glob
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from lbsearch.constructions.single_mdp import Fixed
 from lbsearch.errors import InputError, NotProved
 from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.tasks import Tasks
+from lbsearch.measurement.certifying import Bound
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.portfolio import Entry
@@ -58,6 +60,17 @@ def record_measurement(out: Path, experiment: Experiment, call: Call) -> None:
 
 def record_construction(out: Path, experiment: Experiment, tasks: Tasks) -> None:
     folder.write(out / folder.CONSTRUCTION, tasks.call(_drawn, experiment.points[0], experiment.parameters))
+
+
+def record_certificates(out: Path, experiment: Experiment, bounds: Sequence[Bound]) -> None:
+    """One for each point that has a bound. Those of an earlier winner go."""
+    home, axis = out / folder.CERTIFICATES, experiment.question.axis
+    for earlier in home.glob(f"{glob.escape(axis)}-*.json"):
+        earlier.unlink()
+    for value, bound in zip(experiment.axis_values, bounds, strict=True):
+        if bound.text:
+            home.mkdir(exist_ok=True)
+            folder.replace(home / f"{axis}-{value}.json", bound.text.encode())
 
 
 def question_keys(choices: Mapping[str, Any]) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def confirm_winner(
         notes.append("The informed learner is not shown, since the family's instances are too many to hold.")
     beat_defaults, comparison = _against_defaults(study, history, played, winner)
     curve = settle(experiment, tasks, progress, "confirming", seconds_left)
-    bounds = bounds_at(curve.experiment.points, tasks, progress)
+    bounds = bounds_at(curve.experiment.points, tasks, progress, with_text=True)
     reasons = {number: {"reason": error.reason} for number, error in dropped.items()}
     trials = [
         trial.summary.model_copy(update={"confirmed": confirmed.get(number), **reasons.get(number, {})})

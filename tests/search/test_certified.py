@@ -120,3 +120,12 @@ def test_the_cause_of_a_missing_bound_is_not_stated_of_other_horizons():
     ]
     text = printed(result.model_copy(update={"horizons": rows}))
     assert "No certified bound. The cause at H = 16: cause 1." in text
+
+
+def test_the_folder_holds_the_certificate_of_each_row(tmp_path):
+    result = study(tmp_path, "waiting", [8, 16], objective="certified", trials=2)
+    files = tmp_path / "certificate-files"
+    assert sorted(file.name for file in files.iterdir()) == ["horizon-16.json", "horizon-8.json"]
+    for row in result.horizons:
+        checked = lb.verify(files / f"horizon-{row.horizon}.json")
+        assert (checked["episodes"], checked["parameters"]) == (row.certified, result.parameters)

@@ -8,7 +8,7 @@ from lbsearch.cli import options
 
 @click.command("certify")
 @click.argument("family")
-@click.option("--horizon", metavar="H", help="The horizon at which the bound holds.")
+@click.option("--horizon", "--horizons", metavar="H", help="Where the bound holds. Commas give several.")
 @options.settings
 @options.epsilon
 @options.delta
@@ -22,7 +22,9 @@ from lbsearch.cli import options
 @click.option("--reference", metavar="INDEX|offered|commonest|mean", help="[default: the best but the mean]")
 @click.option("--instances", metavar="N", help="The most instances to use.  [default: 512]")
 @click.option("--effort", metavar="SECONDS", help="Limits the search, by an estimate.  [default: 20]")
-@click.option("--out", metavar="FILE", help="Write the certificate here, for `verify`.")
+@click.option(
+    "--out", metavar="FILE", help="Write the certificate here, for `verify`. For several, a folder."
+)
 @click.option("--latex", is_flag=True, help="Print the statement as a proposition.")
 @options.workers
 @options.patience
@@ -31,13 +33,50 @@ from lbsearch.cli import options
 def command(settings: tuple[str, ...], latex: bool, as_json: bool, **given: Any) -> None:
     """Prove a lower bound that holds for every algorithm.
 
-    FAMILY is a name, or a study's folder for its winner.
+    FAMILY is a name, or a study's folder for its winner. `--set gap=0.1,0.2` certifies each value.
     """
     from lbsearch.api.certify import certify
 
     if latex and as_json:
         raise click.UsageError("give --latex or --json, not both")
-    found = certify(parameters=options.parameters(settings), **given)
-    click.echo(json.dumps(found.summary(), indent=1) if as_json else found.latex() if latex else found)
-    for note in found.notes:
+    found = certify(parameters=options.parameters(settings, sweeps=True), **given)
+    proved = [one.certificate for one in found if one.certificate] if isinstance(found, list) else [found]
+    if latex:
+        click.echo("\n\n".join(one.latex() for one in proved))
+    elif not isinstance(found, list):
+        click.echo(json.dumps(found.summary(), indent=1) if as_json else found)
+    elif as_json:
+        rows = [
+            one._asdict() | {"certificate": one.certificate and one.certificate.summary()} for one in found
+        ]
+        click.echo(json.dumps(rows, indent=1))
+    else:
+        _show_table(found)
+    for note in dict.fromkeys(note for one in proved for note in one.notes):
         click.echo(note, err=True)
+
+
+def _show_table(attempts: list[Any]) -> None:
+    from lbsearch.certificates.statement import exact, rounded_down
+    from lbsearch.limits import power_text
+    from lbsearch.plugin.fields import as_text
+    from lbsearch.report.terminal import table
+
+    first, rows = attempts[0].parameters, []
+    swept = [name for name in first if any(one.parameters[name] != first[name] for one in attempts)]
+    claim = next(one.certificate.document for one in attempts if one.certificate)
+    for horizon, parameters, found, reason, file in attempts:
+        place = [*(as_text(parameters[name], rounded=False) for name in swept), power_text(horizon)]
+        cells = (
+            [exact(found.document["epsilon"]), rounded_down(found.bound), found.scope]
+            if found
+            else ["", "none", ""]
+        )
+        rows.append([*place, *cells, reason or file or ""])
+    options.show(table([*swept, "H", "epsilon", claim["unit"], "scope", ""], rows))
+    click.echo(
+        f"Every algorithm needs so many {claim['unit']} to return an epsilon-optimal policy with probability "
+        f"1 - {exact(claim['delta'])}, in the {claim['setting']} setting.\nEach bound holds at its own "
+        "horizon. "
+        "Together they prove no exponent."
+    )
