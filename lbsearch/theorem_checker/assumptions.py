@@ -10,6 +10,7 @@ from .construction import Limits
 from .formulas import evaluate
 from .model import Model
 from .polynomials import Ratio
+from .refusals import Slip, Unproved
 
 Point = Mapping[str, Fraction]
 TEXTS = {
@@ -31,7 +32,10 @@ def keeps(rule: str, argument: Argument, total: Any, example: Point) -> bool:
         "fixed_size": lambda: _size_is_fixed(model, example),
         "coarse_epsilon": lambda: _epsilon_is_coarse(model, example),
     }
-    return tests[rule]()
+    try:
+        return tests[rule]()
+    except (Slip, Unproved):  # as when a limit has a pole at an H beyond the range
+        return False
 
 
 def _rewards_within(model: Model, most: Ratio | None) -> bool:

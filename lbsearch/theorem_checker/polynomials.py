@@ -12,7 +12,7 @@ BITS, MAX_VARIABLES = 8, 400  # a term's key holds each variable's power in BITS
 MASK = 2**BITS - 1
 HIGH_BITS = sum(1 << BITS * slot + BITS - 1 for slot in range(MAX_VARIABLES))
 MAX_WORK = 2 * 10**7  # products of two short terms: a few seconds
-MAX_TERMS, MAX_WORDS = 10**6, 16  # of one product; a word has 512 bits
+SMALL, MAX_TERMS, MAX_WORDS = 2000, 200_000, 16  # of one product; a word has 512 bits
 OVERHEAD = 8  # what one operation costs besides its terms
 
 Polynomial = dict[int, int]
@@ -25,6 +25,10 @@ def added(first: Polynomial, second: Polynomial) -> Polynomial:
         if value := value + total.pop(key, 0):
             total[key] = value
     return total
+
+
+def _words(polynomial: Polynomial) -> int:
+    return max(map(int.bit_length, polynomial.values()), default=0) // 512 + 1
 
 
 class Ring:
@@ -63,10 +67,12 @@ class Ring:
         for first, second in pairs:
             if (terms := terms + len(first) * len(second)) > MAX_TERMS:
                 raise Oversize("a polynomial has too many terms")
+            if terms > SMALL:  # paid for in advance, and for its memory too
+                self.charge(len(first) * len(second) * (_words(first) * _words(second) + 4))
             for other, factor in second.items():
                 for key, value in first.items():
                     total[key + other] = total.get(key + other, 0) + value * factor
-        words = max(map(int.bit_length, total.values()), default=0) // 512 + 1
+        words = _words(total)
         if words > MAX_WORDS or reduce(or_, total, 0) & HIGH_BITS:
             raise Oversize(f"a polynomial has too many digits, or a degree above {MASK // 2}")
         self.charge(terms * words**2)

@@ -25,7 +25,7 @@ from lbsearch.theorems.points import example, value_at, where_it_fails
 from lbsearch.theorems.policies import Plan, Planner
 from lbsearch.theorems.programs import Combine, Program, number_text, short
 
-Forms = dict[tuple[float, ...], ClosedForm]  # W, by the parameters that the reference depends on
+Forms = dict[tuple[Any, ...], ClosedForm]  # W, by all that the reference depends on
 ATTEMPT_WORK = 6 * 10**7  # at most, as the ring counts
 CHANCES = [Fraction(percent, 100) for percent in range(1, 100)]
 LATENESS = 0.02  # a regret's constant counts for less by this power of its least K
@@ -151,7 +151,8 @@ class Attempt:
         ]
         self._planner = Planner(model, self._example, peeled)
         used = self.construction.names_behind(_formulas(self.construction))
-        key = self._peeled, *(value for name, value in self.parameters.items() if name in used)
+        roundings = [(name, how, expression(inner)) for name, (how, inner) in model.roundings.items()]
+        key = self._peeled, *roundings, *(value for name, value in self.parameters.items() if name in used)
         if key not in self._forms:
             self._forms[key] = ClosedForm(model, self._planner.reference(), peeled, self._example)
         form = self._forms[key]

@@ -13,13 +13,14 @@ from lbsearch.errors import InputError, NotProved, TooLarge
 from lbsearch.theorem_checker import theorem
 from lbsearch.theorem_checker.conditions import MAX_PEELED
 from lbsearch.theorem_checker.construction import Construction, Limits, Parameter
-from lbsearch.theorem_checker.formulas import evaluate, names_in
+from lbsearch.theorem_checker.formulas import evaluate, names_in, parse, powers_of
 from lbsearch.theorem_checker.refusals import Oversize, Slip
+from lbsearch.theorems.points import far_point
 from lbsearch.theorems.prover import Attempt, Forms
 
 BUDGET = 3 * 10**7  # of work for the search, as the ring counts
 TRIES = 60  # at most, for each parameter
-FAR = 4096  # a larger lower limit gains little, and would scale the linear programs badly
+FAR = 4096  # a larger lower limit can scale the linear programs badly, so this one is tried too
 
 
 class _Spent(Exception):
@@ -29,14 +30,24 @@ class _Spent(Exception):
 def proved(construction: Construction, fixed: Mapping[str, float]) -> theorem.Checked:
     """The best theorem that is found, once the checker has accepted it."""
     try:
+        found = []
         if (wider := _widened(construction)) != construction:
-            with suppress(NotProved):
-                return _Tuning(wider, construction, fixed).best()
-        return _Tuning(construction, construction, fixed).best()
+            with suppress(NotProved, Slip, Oversize):
+                found.append(_Tuning(wider, construction, fixed).best())
+        with suppress(*(NotProved, Oversize) * len(found)):
+            found.append(_Tuning(construction, construction, fixed).best())
+        return found[-1] if _strength(found[-1]) > _strength(found[0]) + 0.05 else found[0]
     except Slip as error:
         raise InputError(str(error)) from None
     except (Oversize, OverflowError) as error:
         raise TooLarge(f"not proved: {error}") from None
+
+
+def _strength(checked: theorem.Checked) -> float:
+    """The logarithm of the bound, far out in the range."""
+    point, powers = far_point(checked.argument.model), powers_of(parse(checked.claim["rate"]))
+    logs = [power * math.log(point[name]) for name, power in powers.items() if name != "K"]
+    return math.log(checked.claim["constant"]) + sum(logs)
 
 
 def _widened(construction: Construction) -> Construction:

@@ -174,3 +174,13 @@ def test_a_chain_before_the_needle_whose_proof_has_few_terms(tmp_path):
     text = text.replace('"1.."', '"8.."').replace("2.1*", "2.57*").replace("1/6", "1/20")
     text += 'a.go = [[1, "b"]]\nb.go = [[1, "arm"]]\nwon.stay = [[1, "won", "1/(H - 3)"]]'
     assert lb.prove(saved(tmp_path, text)).rate == "A/eps^2"
+
+
+def test_a_large_lower_limit_is_used_where_it_helps(tmp_path):
+    text = COINS.replace('A = "2.."', 'A = "100000.."').replace('copies = "A"', 'copies = "A - 4088"')
+    assert lb.prove(saved(tmp_path, text)).constant > 0.05
+
+
+def test_a_pole_beyond_the_range_costs_only_the_rules_about_growth(tmp_path):
+    theorem = lb.prove(saved(tmp_path, COINS), ranges={"H": "16..100", "eps": "0..1/(200 - H)"})
+    assert theorem.assumptions["stationary"] and not theorem.assumptions["coarse_epsilon"]
