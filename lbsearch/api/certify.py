@@ -1,8 +1,9 @@
 """`certify`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -14,7 +15,7 @@ from lbsearch.api.sweeps import members_of
 from lbsearch.certificates.certificate import REFERENCES, Certificate
 from lbsearch.config.notation import number
 from lbsearch.config.options import Horizons, Options, Section, count
-from lbsearch.errors import Infeasible, InputError, NoCertificate, TooLarge, unknown
+from lbsearch.errors import InputError, NoCertificate, unknown
 from lbsearch.execution.tasks import open_tasks
 from lbsearch.limits import MAX_HORIZON, power_text, whole
 from lbsearch.measurement.axis_points import ladder_of
@@ -24,6 +25,7 @@ from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.questions.access import ACCESSES, GENERATIVE, ONLINE
 from lbsearch.questions.criteria import Criterion, Pac
 from lbsearch.questions.discounted import Discounted
+from lbsearch.results.folder import CERTIFICATES
 
 MAX_INSTANCES = 2**12
 
@@ -115,7 +117,7 @@ def certify(
 ) -> Certificate | list[Attempt]:
     """A lower bound for every algorithm on a family's instances, or `lb.NoCertificate` with the reason.
 
-    Several horizons, or a list of values for a parameter, give a list with an item for each combination. An
+    A list of horizons, or several values for a parameter, give a list with an item for each combination. An
     item has `horizon`, `parameters`, and a `certificate`, which is None if there is a `reason` instead.
 
     Args:
@@ -139,53 +141,56 @@ def certify(
     resolved, options = resolve_family(family, options, registry, parameters or (), runs_learners=False)
     members = members_of(resolved, parameters or {})
     points = [point for member in members for point in ladder_of(member, options, registry).points]
-    _check_out(out, len(points))
+    is_list = len(points) > 1 or not isinstance(horizon, str | Real | None)
+    _check_out(out, is_list)
     own = registry.build(Criterion, (options.formulation or resolved.formulation).get("criterion", Pac))
     note = f"The family or study is measured by {own.name}, but a certificate bounds PAC learning only."
-    request = chosen.given("case", "cost", "reference", "average", "effort")
-    attempts, passed = [], (NoCertificate, Infeasible, TooLarge) if points[1:] else NoCertificate
+    request, attempts = chosen.given("case", "cost", "reference", "average", "effort"), []
+    tolerated = InputError if is_list else NoCertificate
     with open_tasks(workers, patience) as tasks:
         for index, point in enumerate(points):
             place = point.horizon, fields.recorded(fields.values(point.family))
             try:
                 found = tasks.call(_certificate, point, chosen.instances, request)
-            except passed as error:
+            except tolerated as error:
                 attempts.append(Attempt(*place, None, str(error)))
                 continue
+            found = replace(found, notes=(*found.notes, note)) if own.grades_play else found
             member = f"member-{index * len(members) // len(points) + 1}-" if members[1:] else ""
-            file = None if out is None else f"{member}horizon-{point.horizon}.json"
-            attempts.append(
-                Attempt(*place, replace(found, notes=(*found.notes, *[note] * own.grades_play)), None, file)
-            )
-            if out is not None and points[1:]:  # at once, so that an interruption loses none
+            file = f"{member}horizon-{point.horizon}.json"
+            if out is not None and is_list:
                 Path(out).mkdir(exist_ok=True)
-                found.save(Path(out, str(file)))
+            if out is not None:  # at once, so that an interruption loses none
+                found.save(Path(out, file) if is_list else out)
+            attempts.append(Attempt(*place, found, None, None if out is None else file))
     if not any(attempt.certificate for attempt in attempts):
-        where = f"{fields.full_name(resolved)} at H = {power_text(points[0].horizon)}"
-        others = (
-            f", nor at the {len(points) - 1} other points"
-            if points[2:]
-            else ", nor at the other point" * len(points[1:])
+        failures = (f"at {place_of(one, attempts)}: {one.reason}" for one in attempts)
+        raise NoCertificate(
+            f"no bound is certified for {fields.full_name(resolved)} " + "\nNor ".join(failures)
         )
-        raise NoCertificate(f"no bound is certified for {where}{others}: {attempts[0].reason}")
-    if points[1:] or not (single := attempts[0].certificate):
-        return attempts
-    if out is not None:
-        single.save(out)
-    return single
+    return attempts if is_list else found
 
 
-def _check_out(out: Place | None, count: int) -> None:
+def place_of(attempt: Attempt, among: Sequence[Attempt]) -> str:
+    """Its horizon, and the values in which it differs from others."""
+    own = attempt.parameters
+    swept = {name: own[name] for name in own if any(one.parameters[name] != own[name] for one in among)}
+    return ", ".join(
+        filter(None, [f"H = {power_text(attempt.horizon)}", fields.as_text(swept, rounded=False)])
+    )
+
+
+def _check_out(out: Place | None, is_list: bool) -> None:
     """A folder must be new or empty, so that it never mixes the certificates of two calls."""
     if out is None:
         return
-    if count == 1 and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+    if CERTIFICATES in (path := Path(out)).resolve().parts[-2:]:
+        raise InputError(f"out is {out}, but a study rewrites its {CERTIFICATES}; choose another place")
+    if not is_list and (path.is_dir() or not path.parent.is_dir()):
         raise InputError(f"out is {out}, but must be a file in a folder that exists")
-    is_used = any(Path(out).iterdir()) if Path(out).is_dir() else Path(out).exists()
-    if count > 1 and (is_used or Path(out).suffix == ".json" or not Path(out).parent.is_dir()):
-        raise InputError(
-            f"out is {out}, but {count} certificates need a new or empty folder, in one that exists"
-        )
+    is_used = any(path.iterdir()) if path.is_dir() else path.exists()
+    if is_list and (is_used or path.suffix == ".json" or not path.parent.is_dir()):
+        raise InputError(f"out is {out}, but a list needs a new or empty folder, inside one that exists")
 
 
 def _certificate(point: Point, most: int | None, request: Mapping[str, Any]) -> Certificate:

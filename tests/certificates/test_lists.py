@@ -34,8 +34,8 @@ def test_a_used_folder_is_refused_and_no_bound_at_all_is_an_error(tmp_path):
     (tmp_path / "mine.txt").write_text("kept")
     with pytest.raises(lb.InputError, match="new or empty folder"):
         lb.certify("bandit", 4, **GAPS, out=tmp_path)
-    with pytest.raises(lb.NoCertificate, match="at H = 4, nor at the other point"):
-        lb.certify("bandit", [4, 8], parameters={"gap": 0.01}, workers=0)
+    with pytest.raises(lb.NoCertificate, match=r"at H = 1: .*infeasible.*\nNor at H = 8: .*epsilon"):
+        lb.certify("bandit", [1, 8], parameters={"gap": 0.01}, workers=0)
 
 
 def test_the_command_prints_a_row_for_each_point_even_one_that_is_infeasible():
@@ -57,3 +57,12 @@ def test_the_command_prints_a_row_for_each_point_even_one_that_is_infeasible():
     ]
     text = CliRunner().invoke(main, words).stdout
     assert text.count("none") == 2 and str(rows[3]["certificate"]["episodes"])[:5] in text
+
+
+def test_a_list_of_one_is_a_list_and_bad_input_at_one_point_spares_the_others(tmp_path):
+    assert lb.certify("bandit", [4], parameters={"gap": 0.2}, workers=0, out=tmp_path / "one")[0].file
+    found = lb.certify("waiting", 16, parameters={"a": [1, 0.5]}, reference=5, workers=0)
+    assert found[0].certificate and "reference is 5" in found[1].reason
+    with pytest.raises(lb.InputError, match="a study rewrites"):
+        lb.certify("bandit", 4, out=tmp_path / "certificate-files" / "horizon-4.json")
+    assert "At H = 1. No bound" in CliRunner().invoke(main, "certify waiting --horizon 1,8 --latex").stderr

@@ -35,7 +35,7 @@ def command(settings: tuple[str, ...], latex: bool, as_json: bool, **given: Any)
 
     FAMILY is a name, or a study's folder for its winner. `--set gap=0.1,0.2` certifies each value.
     """
-    from lbsearch.api.certify import certify
+    from lbsearch.api.certify import certify, place_of
 
     if latex and as_json:
         raise click.UsageError("give --latex or --json, not both")
@@ -52,8 +52,12 @@ def command(settings: tuple[str, ...], latex: bool, as_json: bool, **given: Any)
         click.echo(json.dumps(rows, indent=1))
     else:
         _show_table(found)
-    for note in dict.fromkeys(note for one in proved for note in one.notes):
-        click.echo(note, err=True)
+    if not isinstance(found, list):
+        click.echo("".join(f"{note}\n" for note in found.notes), err=True, nl=False)
+        return
+    for one in found:
+        for note in one.certificate.notes if one.certificate else [f"No bound: {one.reason}"] * latex:
+            click.echo(f"At {place_of(one, found)}. {note}", err=True)
 
 
 def _show_table(attempts: list[Any]) -> None:
@@ -75,8 +79,8 @@ def _show_table(attempts: list[Any]) -> None:
         rows.append([*place, *cells, reason or file or ""])
     options.show(table([*swept, "H", "epsilon", claim["unit"], "scope", ""], rows))
     click.echo(
-        f"Every algorithm needs so many {claim['unit']} to return an epsilon-optimal policy with probability "
-        f"1 - {exact(claim['delta'])}, in the {claim['setting']} setting.\nEach bound holds at its own "
-        "horizon. "
-        "Together they prove no exponent."
+        f"Every algorithm needs a budget of at least so many {claim['unit']} to return an epsilon-optimal "
+        f"policy\nwith probability 1 - {exact(claim['delta'])} in the {claim['setting']} setting: on average "
+        "over the instances, or on each of them, as the scope says.\n"
+        "Each bound holds at its own horizon. Together they prove no exponent."
     )
