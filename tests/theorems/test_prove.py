@@ -26,6 +26,7 @@ RATES = {  # with whether it is stationary, and whether the total reward is at m
     "lazy-queries-step": ("A*H^3/eps^2", "queries", True, False),
     "staged-queries": ("A*H^2/eps^2", "queries", False, True),
     "staged-queries-step": ("A*H^4/eps^2", "queries", False, False),
+    "drawn-leaks": ("S*A*H^3/eps^2", "queries", True, False),
     "drawn-staged": ("S*A*H^2/eps^2", "queries", False, True),
     "discounted-arms": ("A*H^3/eps^2", "queries", True, False),
     "discounted-drawn": ("S*A*H^3/eps^2", "queries", True, False),
