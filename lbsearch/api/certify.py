@@ -173,8 +173,7 @@ def certify(
 
 def place_of(attempt: Attempt, among: Sequence[Attempt]) -> str:
     """Its horizon, and the values in which it differs from others."""
-    own = attempt.parameters
-    swept = {name: own[name] for name in own if any(one.parameters[name] != own[name] for one in among)}
+    swept = {name: attempt.parameters[name] for name in fields.swept(among)}
     return ", ".join(
         filter(None, [f"H = {power_text(attempt.horizon)}", fields.as_text(swept, rounded=False)])
     )

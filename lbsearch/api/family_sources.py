@@ -17,6 +17,7 @@ from lbsearch.measurement.portfolio import table_of
 from lbsearch.measurement.schema import Provenance
 from lbsearch.measurement.uniform_policy import UNIFORM
 from lbsearch.plugin import Family, Registry, fields, instantiate
+from lbsearch.plugin.base import class_of
 from lbsearch.plugin.passwords import unmasked
 from lbsearch.results import folder
 from lbsearch.results.result import Result, Sweep, load
@@ -31,7 +32,7 @@ def resolve_family(
 
     A study also lends its options. `overridden` are the parameters that the caller will set.
     """
-    if issubclass(given if isinstance(given, type) else type(given), Family):
+    if issubclass(class_of(given), Family):
         return instantiate(given), options
     if isinstance(given, MDP):
         return fixed_family(given, "MDP"), options

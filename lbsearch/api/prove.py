@@ -54,8 +54,7 @@ def prove(
         library = [name for name, one in registry.classes["family"].items() if issubclass(one, Constructed)]
         raise InputError(
             f"{fields.full_name(family)} is not written as a construction's file, so only `certify` can "
-            "bound it, "
-            f"one horizon at a time. Give a .toml file, or one of: {', '.join(library)}"
+            f"bound it, one horizon at a time. Give a .toml file, or one of: {', '.join(library)}"
         )
     own = family.construction
     for name in values.keys() & own.ranges.keys():

@@ -103,6 +103,8 @@ class Expansion:
             self._stages.clear()
         if (phase, hidden) not in self._stages:
             names, needle, perturbed, rows = self._built.states, self._needle, set(hidden), []
+            is_tree = phase == 0 and needle.chosen is not None
+            targets = {one: self._leaves - 1 + place for place, one in enumerate(names)}
             for state in range(self._states):
                 name = names[max(state - self._leaves + 1, 0)]
                 leaf = state if name == names[0] else 0
@@ -115,11 +117,7 @@ class Expansion:
                 ]
                 first = self._plain[phase][name, next(iter(self._built.phases[phase].laws[name]))]
                 for action, law in enumerate([*listed, *[first] * (self._actions - len(listed))]):
-                    is_tree = phase == 0 and needle.chosen is not None
-                    own = (leaf * self._actions + action) % self._leaves if is_tree else leaf
-                    targets = {one: self._leaves - 1 + place for place, one in enumerate(names)} | {
-                        names[0]: own
-                    }
+                    targets[names[0]] = (leaf * self._actions + action) % self._leaves if is_tree else leaf
                     rows += [(state, action, chance, targets[target], pay) for chance, target, pay in law]
             first_states = np.arange(self._states) < (1 if needle.drawn is None else self._leaves)
             shape, start = (self._states, self._actions), first_states / first_states.sum()

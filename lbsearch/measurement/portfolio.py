@@ -10,6 +10,7 @@ from lbsearch.env import Learner
 from lbsearch.errors import InputError, unknown
 from lbsearch.measurement.schema import Role
 from lbsearch.plugin import Registry, fields, instantiate
+from lbsearch.plugin.base import class_of
 from lbsearch.questions.access import ACCESSES
 from lbsearch.questions.question import Question
 
@@ -105,7 +106,7 @@ def build_learner(registry: Registry, item: Any) -> tuple[str, Learner]:
         options = dict(item)
         label, name = options.pop("label", None), options.pop("name")
         item = registry.learner(name, options)
-    elif issubclass(item if isinstance(item, type) else type(item), Learner):
+    elif issubclass(class_of(item), Learner):
         item = instantiate(item)
     if not isinstance(item, Learner):
         raise InputError(

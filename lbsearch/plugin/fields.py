@@ -4,13 +4,13 @@ import dataclasses
 import inspect
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 
 from lbsearch.errors import InputError, unknown
-from lbsearch.plugin.base import Plugin, kind_of
+from lbsearch.plugin.base import Plugin, class_of, kind_of
 from lbsearch.plugin.family import Family, Transform
 from lbsearch.plugin.parameters import Range, check_field, range_of
 from lbsearch.plugin.passwords import masked, without_passwords
@@ -24,7 +24,7 @@ def full_name(plugin: Any) -> str:
     """The name of a plugin or its class: "one-switch", or "one-switch+sticky" under a transform."""
     if isinstance(plugin, Transform):
         return f"{full_name(plugin.base)}+{plugin.name}"
-    return getattr(plugin, "name", None) or (plugin if isinstance(plugin, type) else type(plugin)).__name__
+    return getattr(plugin, "name", None) or class_of(plugin).__name__
 
 
 def own_docstring(kind: type) -> str:
@@ -44,7 +44,7 @@ def summary(kind: type) -> str:
 
 def own_fields(plugin: Any) -> list[dataclasses.Field]:
     """The fields of a plugin or its class that a user may set."""
-    kind = plugin if isinstance(plugin, type) else type(plugin)
+    kind = class_of(plugin)
     reserved = {"transform": (*FILLED, "base"), "family": FILLED}.get(str(kind_of(kind)), ())
     declared = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     return [field for field in declared if field.init and field.name not in (*reserved, *_DECLARATIONS)]
@@ -161,6 +161,12 @@ def recorded(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", repr(value))
+
+
+def swept(members: Iterable[Any]) -> list[str]:
+    """The names in whose values the `parameters` of some results differ."""
+    first, *others = (member.parameters for member in members)
+    return [name for name in first if any(other[name] != first[name] for other in others)]
 
 
 def as_text(value: Any, rounded: bool = True) -> str:

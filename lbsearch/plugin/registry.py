@@ -14,7 +14,7 @@ import pluggy
 from lbsearch.config.values import admits, as_list
 from lbsearch.errors import InputError, unknown
 from lbsearch.plugin import fields
-from lbsearch.plugin.base import Plugin, kind_of
+from lbsearch.plugin.base import Plugin, class_of, kind_of
 from lbsearch.plugin.calibration import Calibration
 from lbsearch.plugin.family import Family, Transform
 from lbsearch.plugin.hooks import CALIBRATIONS, HOOKS, SPECS
@@ -176,7 +176,7 @@ class Registry:
 
 def instantiate(plugin: Any, **given: Any) -> Any:
     """A plugin as an object: itself, or if it is a class, one with its defaults."""
-    _check_decorated(plugin if isinstance(plugin, type) else type(plugin))
+    _check_decorated(class_of(plugin))
     if not isinstance(plugin, type):
         return plugin
     kind, name = kind_of(plugin), fields.full_name(plugin)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from lbsearch.measurement.schema import Measurement, Provenance, TrialSummary
+from lbsearch.plugin.fields import swept
 from lbsearch.report import diagram, figures, search_figures, style, wording
 from lbsearch.report.construction import Construction
 from lbsearch.report.style import Drawing
@@ -24,11 +25,6 @@ class Stored:
     origin: Provenance = field(default_factory=Provenance)
     construction: Construction | None = None
     theorem: Shown | None = None
-
-
-def swept(results: Sequence[Measurement]) -> list[str]:
-    first = results[0].parameters
-    return [name for name in first if any(result.parameters[name] != first[name] for result in results)]
 
 
 def labelled(studies: Sequence[Stored]) -> dict[str, Measurement]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lbsearch.errors import unknown
 from lbsearch.measurement.schema import Measurement
+from lbsearch.plugin.fields import swept
 from lbsearch.report.tables import flat, trial_rows
 from lbsearch.results import folder
 
@@ -70,9 +71,9 @@ class Sweep(list[Result]):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the exponent against the first swept parameter, on `ax` or else in a new figure."""
-        from lbsearch.report import contents, figures, style
+        from lbsearch.report import figures, style
 
-        return style.plot(partial(figures.exponents, self, contents.swept(self) or [*self[0].parameters]), ax)
+        return style.plot(partial(figures.exponents, self, swept(self) or [*self[0].parameters]), ax)
 
     def _repr_html_(self) -> str:
         return _html(self)

@@ -10,6 +10,7 @@ import cloudpickle
 from lbsearch.config.values import as_list
 from lbsearch.errors import InputError, PluginError, unknown
 from lbsearch.plugin import blamed, fields, kind_of
+from lbsearch.plugin.base import class_of
 from lbsearch.plugin.hooks import HOOKS
 from lbsearch.plugin.registry import DECLARED, PluginFiles, Registry, check_class
 from lbsearch.testing import families, learners
@@ -67,7 +68,7 @@ def _named(name: str, registry: Registry) -> list[Any]:
 
 def _declare(subject: Any, registry: Registry, built: list[Any]) -> None:
     """Adds the plugin to `built` if it is fit for the other checks."""
-    kind, own = str(kind_of(subject)), subject if isinstance(subject, type) else type(subject)
+    kind, own = str(kind_of(subject)), class_of(subject)
     check_class(kind, own)
     if registry.has(kind, name := fields.full_name(own)):
         registry.find(kind, name)  # refuses a name that two plugins use

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from .construction import ALWAYS, EVERY_STEP
+from .construction import ALWAYS, EVERY_STEP, ONE_STEP
 from .formulas import evaluate, parse
 from .model import Law, Model, Stage
 from .polynomials import Ratio
@@ -64,6 +64,8 @@ class Argument:
         for number, (stage, cut) in enumerate(zip(model.stages, phases, strict=True), 1):
             self._cut(f"phase {number}", stage, cut)
         self.marked = [number for number, segment in enumerate(self.segments) if segment.stage.perturbed]
+        # The segments in which a needle of one step can lie. Any other needle has one plan for all.
+        self.places: Sequence[int | None] = self.marked if model.needle.when == ONE_STEP else [None]
         self.steps = [self._steps(segment, self.domain) for segment in self.segments]
 
     def value(self, text: str, **more: Ratio) -> Ratio:

@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import floor, isqrt
 from typing import NamedTuple
 
+from .construction import EVERY_STEP, Needle
 from .refusals import require
 
 DIGITS, ERROR = Context(prec=50), Fraction(1, 10**40)  # of a logarithm, and of a sum of a few
@@ -16,6 +17,14 @@ class Numbers(NamedTuple):
     sites: int | None  # a needle hides among at least so many
     information: Fraction  # U is at most this over the rate
     is_many: bool
+
+    @classmethod
+    def of(
+        cls, needle: Needle, gain: Fraction, share: Fraction, sites: int | None, information: Fraction
+    ) -> "Numbers":
+        """From a proof's own. With a needle at every step, V counts in units of the scale, and not of R."""
+        own = information / share if needle.when == EVERY_STEP else information
+        return cls(gain, share, sites, own, needle.is_many)
 
     @property
     def rho(self) -> Fraction:

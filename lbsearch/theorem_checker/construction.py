@@ -255,13 +255,9 @@ def _question(file: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
     if changes.get("unit") == "queries" or (asked["unit"] == "queries" and "access" not in given):
         asked["access"] = changes.get("access", "generative")
     plays_episodes = (asked["setting"], asked["access"]) == ("episodic", "online")
-    units = (
-        ("episodes", "steps")
-        if plays_episodes
-        else ("steps",)
-        if asked["access"] == "online"
-        else ("queries",)
-    )
+    units: tuple[str, ...] = ("episodes", "steps")
+    if not plays_episodes:
+        units = ("steps",) if asked["access"] == "online" else ("queries",)
     if asked["criterion"] == "regret":
         if not plays_episodes:
             raise Slip("criterion: regret is proved for episodes that are played online")

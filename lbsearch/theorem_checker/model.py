@@ -35,9 +35,7 @@ class Model:
             self.limits[name] = ends = self.value(low, key), None if high is None else self.value(high, key)
             self._declare(name, *ends, construction.is_whole(name), is_open=name == "eps" and not ends[0])
         for name, formula in construction.lets.items():
-            self.names[name] = self.value(
-                formula, f"let.{name}", name if isinstance(formula, Rounded) else ""
-            )
+            self.names[name] = self.value(formula, f"let.{name}", name)
         self.horizon, self.eps = self.ring.variable("H"), self.ring.variable("eps")
         self.discount = 1 - 1 / self.horizon if construction.is_discounted else self.ring.of(1)
         self.copies = self._count(self.needle.copies, "needle.copies")

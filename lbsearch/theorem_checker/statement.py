@@ -45,23 +45,24 @@ def ranges(checked: Checked) -> list[tuple[Formula, str, Formula | None]]:
 def sizes(checked: Checked) -> tuple[Formula, list[Formula]]:
     """At most so many states, and at most the largest of so many actions."""
     built, needle = checked.construction, checked.construction.needle
+    states = "S" if "S" in built.ranges else _plus(needle.leaves, len(built.states) - 1)
+    at_needle, listed = _plus(needle.copies, built.beside_needle), Fraction(built.most_actions)
+    if "A" in built.ranges:
+        return states, ["A"]
+    if isinstance(at_needle, Fraction):
+        return states, [max(at_needle, listed)]
+    return states, [at_needle, listed] if listed > built.beside_needle + 1 else [at_needle]
 
-    def plus(count: Formula, more: int) -> Formula:
-        return (
-            count + more
-            if isinstance(count, Fraction)
-            else Sum(((1, count), (1, Fraction(more))))
-            if more
-            else count
-        )
 
-    states = "S" if "S" in built.ranges else plus(needle.leaves, len(built.states) - 1)
-    actions = [plus(needle.copies, built.beside_needle), Fraction(built.most_actions)]
-    if isinstance(actions[0], Fraction):
-        actions = [max(actions[0], Fraction(built.most_actions))]
-    return states, ["A"] if "A" in built.ranges else actions[
-        : 1 + (built.most_actions > built.beside_needle + 1)
-    ]
+def _plus(count: Formula, more: int) -> Formula:
+    if isinstance(count, Fraction):
+        return count + more
+    return Sum(((1, count), (1, Fraction(more)))) if more else count
+
+
+def rules(checked: Checked) -> list[str]:
+    """Those that are proved, in words."""
+    return [TEXTS[rule] for rule in TEXTS if checked.claim["assumptions"].get(rule)]
 
 
 def definitions(checked: Checked) -> dict[str, Formula]:
@@ -91,7 +92,6 @@ def text(checked: Checked) -> str:
     states, actions = sizes(checked)
     widest = written(actions[0]) if len(actions) == 1 else f"max({', '.join(map(written, actions))})"
     kind = "MDPs with discount 1 - 1/H" if built.is_discounted else "episodic MDPs with horizon H"
-    kept = [TEXTS[rule] for rule in TEXTS if claim["assumptions"].get(rule)]
     lines = [
         f"Theorem. Let {', '.join(limits)} (whole numbers: {whole}).",
         f"There are {kind}, at most {written(states)} states and at most {widest} actions, such that",
@@ -104,4 +104,4 @@ def text(checked: Checked) -> str:
             f"needs on one of them an expected number of {claim['unit']} of at least",
         ]
     lines += ["", f"    {bound(checked)}", ""]
-    return "\n".join([*lines, *(f"Also proved: {rule}." for rule in kept)]).rstrip()
+    return "\n".join([*lines, *(f"Also proved: {rule}." for rule in rules(checked))]).rstrip()

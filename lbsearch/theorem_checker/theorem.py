@@ -3,14 +3,14 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from . import assumptions
 from .conditions import Argument, Conditions
 from .constants import Numbers, pac_constant, regret_constant
-from .construction import EVERY_STEP, ONE_STEP, QUESTION, Construction, read
+from .construction import QUESTION, Construction, read
 from .formulas import evaluate, names_in, parse, powers_of, rate_text
 from .model import Model
 from .polynomials import Ratio
@@ -31,9 +31,13 @@ class Checked(NamedTuple):
     numbers: Numbers
 
     @property
+    def powers(self) -> dict[str, Fraction]:
+        """Of each name in the rate."""
+        return powers_of(parse(self.document["rate"]))
+
+    @property
     def claim(self) -> dict[str, Any]:
-        rate = rate_text(powers_of(parse(self.document["rate"])))
-        return {key: self.document[key] for key in CLAIM} | {"rate": rate}
+        return {key: self.document[key] for key in CLAIM} | {"rate": rate_text(self.powers)}
 
 
 def load(path: str | os.PathLike) -> Any:
@@ -118,8 +122,7 @@ def _check(document: Any) -> Checked:
         "`sites` is missing",
     )
     require(sites is None or 1 + model.needle.is_many <= sites < 2**62, "there are too few sites")
-    own = information / share if model.needle.when == EVERY_STEP else information
-    numbers = Numbers(gain, share, sites, own, model.needle.is_many)
+    numbers = Numbers.of(model.needle, gain, share, sites, information)
     for condition in _conditions(argument, proof, numbers, rate, information):
         show(condition)
 
@@ -156,8 +159,7 @@ def _conditions(
     yield model.at_least("the scale is at least eps", scale - model.eps)
     yield model.at_least("there are enough sites", model.sites - ((numbers.sites or 1) - 1), True)
     yield from argument.optimum(best)
-    places: Sequence[int | None] = argument.marked if model.needle.when == ONE_STEP else [None]
-    for site, plan in zip(places, proof["plans"], strict=True):
+    for site, plan in zip(argument.places, proof["plans"], strict=True):
         yield from argument.advantage(best, plan, site, numbers.gain * scale)
     yield from argument.overlap(best, proof, numbers.share * scale * (1 if numbers.sites else model.count))
     yield from argument.information(best, proof["V"], scale, rate, argument.one * information)

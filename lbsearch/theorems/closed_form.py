@@ -110,10 +110,8 @@ class ClosedForm:
                 return formulas, text(self._field.to_sympy(decay)) if repeats else None
         raise Unproved(
             f"the reference's value in phase {phase} has no closed form with one rate of decay. It may "
-            "have two "
-            "rates, a cycle, or a best action that changes within the phase. Or it has a chain of states "
-            "that "
-            f"are left at once, which is longer than the phase can be, or than {MAX_PEELED}"
+            "have two rates, a cycle, or a best action that changes within the phase. Or it has a chain of "
+            f"states that are left at once, which is longer than the phase can be, or than {MAX_PEELED}"
         )
 
     def _decays(self, moves: DomainMatrix) -> Iterator[tuple[Any, int]]:

@@ -9,10 +9,8 @@ import sympy
 
 from lbsearch import tex
 from lbsearch.theorem_checker import statement
-from lbsearch.theorem_checker.assumptions import TEXTS
 from lbsearch.theorem_checker.conditions import divergence
 from lbsearch.theorem_checker.construction import IDLE
-from lbsearch.theorem_checker.formulas import parse, powers_of
 from lbsearch.theorem_checker.polynomials import Ratio
 from lbsearch.theorem_checker.signs import Domain
 from lbsearch.theorem_checker.theorem import Checked, exact, rate_of
@@ -53,9 +51,9 @@ def section(checked: Checked, name: str) -> str:
         divergences=[(n, str(sympy.factor(divergence(pairs)))) for n, pairs in chances.items()],
         ranges=statement.ranges(checked),
         sizes=statement.sizes(checked),
-        rules=[TEXTS[rule] for rule in TEXTS if checked.claim["assumptions"].get(rule)],
+        rules=statement.rules(checked),
         rate=checked.claim["rate"],
-        pac_rate=rate_of(built, powers_of(parse(checked.claim["rate"])), model),
+        pac_rate=rate_of(built, checked.powers, model),
         chance=chance,
         needed=numbers.needed(chance) if built.is_regret or numbers.is_many else None,
     )

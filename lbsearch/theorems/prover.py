@@ -11,7 +11,7 @@ import sympy
 from lbsearch.theorem_checker import assumptions, theorem
 from lbsearch.theorem_checker.conditions import Argument, Conditions
 from lbsearch.theorem_checker.constants import Numbers, pac_constant, regret_constant
-from lbsearch.theorem_checker.construction import ALWAYS, EVERY_STEP, ONE_STEP, Construction
+from lbsearch.theorem_checker.construction import ALWAYS, EVERY_STEP, Construction
 from lbsearch.theorem_checker.formulas import Formula, rate_text
 from lbsearch.theorem_checker.model import Model
 from lbsearch.theorem_checker.polynomials import Ratio
@@ -46,7 +46,7 @@ class Attempt:
         self._forms = forms
         self.construction, self.parameters, self._peeled = construction, dict(parameters), peeled
         self._exact = {name: theorem.exact(value) for name, value in parameters.items()}
-        self.progress, self.merit, self.work = 0, 0.0, 0  # progress is the step that was reached
+        self.progress, self.merit = 0, 0.0  # progress is the step that was reached
         self._error, self._has_model = Unproved(), False
         try:
             self.merit = self._find()
@@ -136,7 +136,9 @@ class Attempt:
                 gain, place = min((one.goal(), place) for place, one in enumerate(self._gains))
                 if gain <= 1:
                     needed = self._argument.one * Fraction(10**6 + 1, 10**6)
-                    *_, last = self._attained(self._marked[place], self._gains[place].solution()[0], needed)
+                    *_, last = self._attained(
+                        self._argument.places[place], self._gains[place].solution()[0], needed
+                    )
                     return f"{error}. {where_it_fails(self._model, last)}"
         return f"{error}."
 
@@ -182,8 +184,7 @@ class Attempt:
         argument, model, high = self._argument, self._model, self.construction.ranges["eps"].high
         self._scale = "eps" if high is None or "eps" in model.x.names else written(high, 2)
         self._reaches = bases.reaches(argument, self._scale)
-        self._marked: Sequence[int | None] = argument.marked if model.needle.when == ONE_STEP else [None]
-        self._gains = [self._gain_program(site, self._planner.informed(site)) for site in self._marked]
+        self._gains = [self._gain_program(site, self._planner.informed(site)) for site in argument.places]
         for program in self._gains:
             program.goal()
 
@@ -287,9 +288,7 @@ class Attempt:
         """The constant, and for regret, the chance that gives it and the least K."""
         if not min(share, information, gain if self.construction.is_regret else 1) > 0:
             raise Unproved("no gain could be shown for the needle; x must make its action better")
-        needle = self._model.needle
-        own = information / share if needle.when == EVERY_STEP else information
-        numbers = Numbers(gain, share, self._sites, own, needle.is_many)
+        numbers = Numbers.of(self._model.needle, gain, share, self._sites, information)
         if not self.construction.is_regret:
             return pac_constant(numbers, self.construction.delta), Fraction(0), Fraction(0)
         found = []

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence, Set
 from fractions import Fraction
 
 from lbsearch.errors import NotProved
+from lbsearch.questions.episodic import SAMPLES
 from lbsearch.theorem_checker.conditions import Argument
 from lbsearch.theorem_checker.construction import EVERY_STEP
 from lbsearch.theorem_checker.formulas import parse, powers_of, rate_text
@@ -14,11 +15,7 @@ from lbsearch.theorem_checker.theorem import Checked
 from lbsearch.theorems.points import Point, far_point, moved, value_at
 
 Powers = dict[str, Fraction]
-SOURCES = {
-    "stationary": "Zhang, Ji and Du 2021",
-    "staged": "Zhang, Chen, Lee and Du 2024",
-    "discounted": "Azar, Munos and Kappen 2013",
-}
+DISCOUNTED_SOURCE = "Azar, Munos and Kappen 2013"
 
 
 def candidates(argument: Argument, reaches: Sequence[str]) -> list[Powers]:
@@ -59,10 +56,10 @@ def upper_bound(checked: Checked) -> tuple[Powers, str] | None:
     if checked.construction.is_discounted:
         if claim["access"] == "online" or not kept.get("step_reward") or kept.get("total_reward"):
             return None
-        horizon, source = 3, SOURCES["discounted"]
+        horizon, source = 3, DISCOUNTED_SOURCE
     elif kept.get("total_reward") or kept.get("step_reward"):
         horizon = 2 * (not kept.get("total_reward")) + is_staged + (claim["unit"] != "episodes")
-        source = SOURCES["staged" if is_staged else "stationary"]
+        source = SAMPLES.staged if is_staged else SAMPLES.stationary
     else:
         return None
     rate = f"sqrt(S*A*H^{horizon}*K)" if claim["criterion"] == "regret" else f"S*A*H^{horizon}/eps^2"
@@ -71,7 +68,7 @@ def upper_bound(checked: Checked) -> tuple[Powers, str] | None:
 
 def comparison(checked: Checked, typeset: Callable[[str], str] = str) -> tuple[str, str]:
     """One of "meets", "meets in H", "below" and "unknown", and a sentence that says so."""
-    own = powers_of(parse(checked.claim["rate"]))
+    own = checked.powers
     if (known := upper_bound(checked)) is None:
         return "unknown", "No upper bound is on record for MDPs with these rules."
     upper, source = known

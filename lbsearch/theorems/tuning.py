@@ -13,7 +13,7 @@ from lbsearch.errors import InputError, NotProved, TooLarge
 from lbsearch.theorem_checker import theorem
 from lbsearch.theorem_checker.conditions import MAX_PEELED
 from lbsearch.theorem_checker.construction import Construction, Limits, Parameter
-from lbsearch.theorem_checker.formulas import evaluate, names_in, parse, powers_of
+from lbsearch.theorem_checker.formulas import evaluate, names_in
 from lbsearch.theorem_checker.refusals import Oversize, Slip
 from lbsearch.theorems.points import far_point
 from lbsearch.theorems.prover import Attempt, Forms
@@ -30,22 +30,31 @@ class _Spent(Exception):
 def proved(construction: Construction, fixed: Mapping[str, float]) -> theorem.Checked:
     """The best theorem that is found, once the checker has accepted it."""
     try:
-        found = []
-        if (wider := _widened(construction)) != construction:
-            with suppress(NotProved, Slip, Oversize):
-                found.append(_Tuning(wider, construction, fixed).best())
-        with suppress(*(NotProved, Oversize) * len(found)):
-            found.append(_Tuning(construction, construction, fixed).best())
-        return found[-1] if _strength(found[-1]) > _strength(found[0]) + 0.05 else found[0]
+        if (wider := _widened(construction)) == construction:
+            return _Tuning(construction, construction, fixed).best()
+        return _stronger(wider, construction, fixed)
     except Slip as error:
         raise InputError(str(error)) from None
     except (Oversize, OverflowError) as error:
         raise TooLarge(f"not proved: {error}") from None
 
 
+def _stronger(wider: Construction, asked: Construction, fixed: Mapping[str, float]) -> theorem.Checked:
+    """The proof on the wider range, unless it fails or that on the asked one is plainly better."""
+    try:
+        wide = _Tuning(wider, asked, fixed).best()
+    except (NotProved, Slip, Oversize):
+        return _Tuning(asked, asked, fixed).best()
+    try:
+        own = _Tuning(asked, asked, fixed).best()
+    except (NotProved, Oversize):
+        return wide
+    return own if _strength(own) > _strength(wide) + 0.05 else wide
+
+
 def _strength(checked: theorem.Checked) -> float:
     """The logarithm of the bound, far out in the range."""
-    point, powers = far_point(checked.argument.model), powers_of(parse(checked.claim["rate"]))
+    point, powers = far_point(checked.argument.model), checked.powers
     logs = [power * math.log(point[name]) for name, power in powers.items() if name != "K"]
     return math.log(checked.claim["constant"]) + sum(logs)
 

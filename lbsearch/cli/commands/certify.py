@@ -35,42 +35,46 @@ def command(settings: tuple[str, ...], latex: bool, as_json: bool, **given: Any)
 
     FAMILY is a name, or a study's folder for its winner. `--set gap=0.1,0.2` certifies each value.
     """
-    from lbsearch.api.certify import certify, place_of
+    from lbsearch.api.certify import certify
 
     if latex and as_json:
         raise click.UsageError("give --latex or --json, not both")
     found = certify(parameters=options.parameters(settings, sweeps=True), **given)
-    proved = [one.certificate for one in found if one.certificate] if isinstance(found, list) else [found]
+    if isinstance(found, list):
+        _show_list(found, latex, as_json)
+        return
+    click.echo(json.dumps(found.summary(), indent=1) if as_json else found.latex() if latex else found)
+    for note in found.notes:
+        click.echo(note, err=True)
+
+
+def _show_list(attempts: list[Any], latex: bool, as_json: bool) -> None:
+    from lbsearch.api.certify import place_of
+
     if latex:
-        click.echo("\n\n".join(one.latex() for one in proved))
-    elif not isinstance(found, list):
-        click.echo(json.dumps(found.summary(), indent=1) if as_json else found)
+        click.echo("\n\n".join(one.certificate.latex() for one in attempts if one.certificate))
     elif as_json:
         rows = [
-            one._asdict() | {"certificate": one.certificate and one.certificate.summary()} for one in found
+            one._asdict() | {"certificate": one.certificate and one.certificate.summary()} for one in attempts
         ]
         click.echo(json.dumps(rows, indent=1))
     else:
-        _show_table(found)
-    if not isinstance(found, list):
-        click.echo("".join(f"{note}\n" for note in found.notes), err=True, nl=False)
-        return
-    for one in found:
+        _show_table(attempts)
+    for one in attempts:
         for note in one.certificate.notes if one.certificate else [f"No bound: {one.reason}"] * latex:
-            click.echo(f"At {place_of(one, found)}. {note}", err=True)
+            click.echo(f"At {place_of(one, attempts)}. {note}", err=True)
 
 
 def _show_table(attempts: list[Any]) -> None:
     from lbsearch.certificates.statement import exact, rounded_down
     from lbsearch.limits import power_text
-    from lbsearch.plugin.fields import as_text
+    from lbsearch.plugin import fields
     from lbsearch.report.terminal import table
 
-    first, rows = attempts[0].parameters, []
-    swept = [name for name in first if any(one.parameters[name] != first[name] for one in attempts)]
+    swept, rows = fields.swept(attempts), []
     claim = next(one.certificate.document for one in attempts if one.certificate)
     for horizon, parameters, found, reason, file in attempts:
-        place = [*(as_text(parameters[name], rounded=False) for name in swept), power_text(horizon)]
+        place = [*(fields.as_text(parameters[name], rounded=False) for name in swept), power_text(horizon)]
         cells = (
             [exact(found.document["epsilon"]), rounded_down(found.bound), found.scope]
             if found
