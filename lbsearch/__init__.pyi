@@ -5,6 +5,7 @@ from .api.by_name import family as family
 from .api.by_name import learner as learner
 from .api.calibrate import calibrate as calibrate
 from .api.certify import certify as certify
+from .api.construct import construct as construct
 from .api.inspect import inspect as inspect
 from .api.measure import measure as measure
 from .api.optimize import optimize as optimize
@@ -50,6 +51,7 @@ from .plugin.parameters import parameter as parameter
 from .questions.criteria import Criterion as Criterion
 from .questions.rule import Rule as Rule
 from .questions.setting import Setting as Setting
+from .results.discovery import Discovery as Discovery
 from .results.result import Result as Result
 from .results.result import Sweep as Sweep
 from .results.result import load as load

@@ -31,7 +31,7 @@ from lbsearch.search.deadline import Deadline
 from lbsearch.search.loop import Search
 from lbsearch.search.objective import Objective
 from lbsearch.search.samplers import quiet_optuna
-from lbsearch.search.storage import Store, create_sqlite, parsed_url, sqlite_url
+from lbsearch.search.storage import Store, local_store, parsed_url
 from lbsearch.search.study import Study
 
 StudySource = Place | Mapping[str, Any] | None
@@ -153,9 +153,7 @@ def optimize(
 def _opened(url: sqlalchemy.URL | None, claim: folder.Claim, study: Study) -> Iterator[Store]:
     """In a shared database a study is named after its settings, so no other is ever taken for it."""
     if url is None:
-        if not (database := claim.path / folder.DATABASE).exists():
-            create_sqlite(database, "lbsearch")
-        trials = Store(sqlite_url(database), "lbsearch", study.space.distributions)
+        trials = local_store(claim.path / folder.DATABASE, study.space.distributions)
     else:
         searched = {key: value for key, value in claim.settings.items() if key != "confirm"}
         name = f"{searched['family'][-200:]}-{digest(json.dumps(searched, sort_keys=True))[:12]}"

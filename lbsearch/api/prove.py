@@ -7,11 +7,10 @@ from typing import Any
 from lbsearch.api.family_sources import resolve_family
 from lbsearch.api.keywords import FamilyLike, Number, Place, checks_keywords, given
 from lbsearch.config.options import Options
-from lbsearch.constructions.from_file import Constructed, refusing
+from lbsearch.constructions.from_file import Constructed, question_keys, refusing
 from lbsearch.errors import InputError
 from lbsearch.plugin import Family, PluginFiles, Registry, fields
 from lbsearch.results import folder
-from lbsearch.results.recording import question_keys
 from lbsearch.theorem_checker.construction import QUESTION, read
 from lbsearch.theorems.result import Theorem
 from lbsearch.theorems.tuning import proved

@@ -88,9 +88,9 @@ def _read(path: Path, home: Path, name: str) -> Stored:
 
 def _trials(database: Path) -> list[TrialSummary]:
     from lbsearch.search.samplers import quiet_optuna  # Optuna takes a while to import
-    from lbsearch.search.storage import Store, sqlite_url
+    from lbsearch.search.storage import local_store
 
-    with quiet_optuna(), closing(Store(sqlite_url(database), "lbsearch", {})) as store:
+    with quiet_optuna(), closing(local_store(database, {})) as store:
         return [trial.summary for trial in store.load()]
 
 

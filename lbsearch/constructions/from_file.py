@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import field, make_dataclass
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,7 +18,8 @@ from lbsearch.errors import Infeasible, InputError, TooLarge
 from lbsearch.mdp import MDP
 from lbsearch.plugin import Family, fields
 from lbsearch.plugin.parameters import parameter
-from lbsearch.theorem_checker.construction import ALWAYS, Construction, at, read
+from lbsearch.questions.access import GENERATIVE
+from lbsearch.theorem_checker.construction import ALWAYS, QUESTION, Construction, at, read
 from lbsearch.theorem_checker.formulas import evaluate
 from lbsearch.theorem_checker.refusals import Oversize, Refusal
 from lbsearch.theorem_checker.theorem import exact
@@ -27,7 +28,7 @@ SUFFIX = ".toml"
 STAGED_HORIZONS = (16, 32, 64, 128)  # where each step is a phase
 STATIONARY_HORIZONS = (2**6, 2**8, 2**10, 2**12)
 
-construction_of = cache(read)
+construction_of = lru_cache(256)(read)
 
 
 class Constructed(Family):
@@ -57,8 +58,8 @@ def read_construction(path: str | os.PathLike, name: str | None = None) -> type[
     file = Path(path).expanduser()
     try:
         with refusing():
-            construction = construction_of(read_toml_text(file))
-            return _family(construction, name or construction.name or file.stem.replace("+", "-"))
+            text = read_toml_text(file)
+            return family_of(text, name or construction_of(text).name or file.stem.replace("+", "-"))
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -70,6 +71,12 @@ def refusing(kind: type[InputError] = InputError) -> Iterator[None]:
         yield
     except Refusal as error:
         raise (TooLarge if isinstance(error, Oversize) else kind)(str(error)) from None
+
+
+def question_keys(choices: Mapping[str, Any]) -> dict[str, Any]:
+    """A measurement's question, as a construction's file would ask it."""
+    unit = "queries" if choices["access"] == GENERATIVE.name else choices["unit"]
+    return {key: choices[key] for key in QUESTION} | {"unit": unit}
 
 
 def point_of(construction: Construction, given: Mapping[str, Any]) -> dict[str, Fraction]:
@@ -89,7 +96,8 @@ def _expansion(family: Constructed, horizon: int) -> Expansion:
         return Expansion(family.construction, point_of(family.construction, given))
 
 
-def _family(construction: Construction, name: str) -> type[Constructed]:
+def family_of(text: str, name: str = "construction") -> type[Constructed]:
+    construction = construction_of(text)
     if not re.fullmatch(r"[^+/\\.][^+/\\]{0,99}", name) or not name.isprintable():
         raise InputError("name: it has 1 to 100 characters, none of + / \\, and no dot in front")
     own: list[tuple[str, Any, Any]] = []

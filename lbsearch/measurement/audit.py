@@ -21,7 +21,11 @@ def rules_for(question: Question, registry: Registry) -> tuple[Rule, ...]:
     named = [registry.find("rule", name) for name in question.setting.rules]
     others = [one for one in registry.every("rule") if one.always_audited]
     rules = [registry.build(Rule, one) for one in dict.fromkeys(named + others)]
-    return tuple(rule for rule in rules if _answer(rule, "applies", object, question))
+    return tuple(rule for rule in rules if applies(rule, question))
+
+
+def applies(rule: Rule, question: Question) -> bool:
+    return bool(_answer(rule, "applies", object, question))
 
 
 def audit(instances: Iterable[MDP], point: Point, rules: Sequence[Rule]) -> AuditStats:

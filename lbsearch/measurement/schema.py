@@ -1,5 +1,6 @@
 """The shapes of result.json and origin.json. They are strict JSON: null stands where there is no number."""
 
+from collections import Counter
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -113,6 +114,23 @@ class SearchSummary(Record):
     censored: list[int]  # trials ranked by a lower limit
     infeasible: dict[str, int]  # by reason
     history: list[TrialSummary] = Field(repr=False)
+
+    @classmethod
+    def of(
+        cls, trials: list[TrialSummary], objective: str, winner: int, beat_defaults: bool | None = None
+    ) -> "SearchSummary":
+        values = [trial.objective for trial in trials if trial.objective is not None]
+        return cls(
+            trials=len(values),
+            best_objective=max(values),
+            objective=objective,
+            winner=winner,
+            beat_defaults=beat_defaults,
+            pruned=sum(trial.state == "pruned" for trial in trials),
+            censored=[trial.number for trial in trials if trial.censored],
+            infeasible=Counter(trial.reason for trial in trials if trial.reason),
+            history=trials,
+        )
 
 
 class Provenance(Record):

@@ -10,7 +10,12 @@ from typing import Any
 from lbsearch.config.values import as_list
 from lbsearch.plugin.passwords import without_passwords
 
-REPEATED = ("plugins", "learners", "compare")  # endings of the keys whose option is given once for each item
+REPEATED = (
+    "plugins",
+    "learners",
+    "compare",
+    "rules",
+)  # endings of the keys whose option is given once for each item
 
 
 def command(verb: str, subject: Any, keys: Mapping[str, Any], options: Iterable[str] | None = None) -> str:

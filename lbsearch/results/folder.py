@@ -31,6 +31,7 @@ ORIGIN = "origin.json"
 CONSTRUCTION = "construction.json"
 CERTIFICATES = "certificate-files"
 THEOREM = "theorem.json"
+FOUND, UNPROVED = "construction.toml", "unproved.toml"  # by `construct`
 PLUGINS = "plugin-files"
 MODEL = "model-file"  # a copy of the model file that was the family
 EARLIER = "earlier"  # results that a changed plugin has replaced

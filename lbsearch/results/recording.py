@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lbsearch.constructions.from_file import SUFFIX, Constructed, refusing
+from lbsearch.constructions.from_file import SUFFIX, Constructed, question_keys, refusing
 from lbsearch.constructions.single_mdp import Fixed
 from lbsearch.errors import InputError, NotProved
 from lbsearch.execution.fingerprint import is_built_in
@@ -20,11 +20,10 @@ from lbsearch.measurement.instances import Instances, Point
 from lbsearch.measurement.portfolio import Entry
 from lbsearch.measurement.schema import Provenance
 from lbsearch.plugin import Family, fields
-from lbsearch.questions.access import GENERATIVE
 from lbsearch.report.construction import sketch
 from lbsearch.results import folder
 from lbsearch.results.command_text import command, shareable
-from lbsearch.theorem_checker.construction import QUESTION, read
+from lbsearch.theorem_checker.construction import read
 from lbsearch.theorem_checker.theorem import digest
 
 if TYPE_CHECKING:  # `measure` does without Optuna
@@ -58,6 +57,15 @@ def record_measurement(out: Path, experiment: Experiment, call: Call) -> None:
     _record(out, experiment.family, experiment.entries, command=command("measure", call.subject, call.keys))
 
 
+def record_discovery(out: Path, experiment: Experiment | None, keys: Mapping[str, Any]) -> None:
+    """There is no experiment until a construction has won."""
+    text = command("construct", None, keys)
+    if experiment:
+        _record(out, experiment.family, experiment.entries, command=text)
+    else:
+        folder.write(out / folder.ORIGIN, Provenance(family="construction", command=text).model_dump_json())
+
+
 def record_construction(out: Path, experiment: Experiment, tasks: Tasks) -> None:
     folder.write(out / folder.CONSTRUCTION, tasks.call(_drawn, experiment.points[0], experiment.parameters))
 
@@ -71,12 +79,6 @@ def record_certificates(out: Path, experiment: Experiment, bounds: Sequence[Boun
         if bound.text:
             home.mkdir(exist_ok=True)
             folder.replace(home / f"{axis}-{value}.json", bound.text.encode())
-
-
-def question_keys(choices: Mapping[str, Any]) -> dict[str, Any]:
-    """A measurement's question, as a construction's file would ask it."""
-    unit = "queries" if choices["access"] == GENERATIVE.name else choices["unit"]
-    return {key: choices[key] for key in QUESTION} | {"unit": unit}
 
 
 def record_theorem(out: Path, experiment: Experiment | None) -> None:

@@ -1,6 +1,5 @@
 """Measure the finalists again, on fresh seeds and longer horizons. Only these numbers are results."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -59,18 +58,7 @@ def confirm_winner(
         trial.summary.model_copy(update={"confirmed": confirmed.get(number), **reasons.get(number, {})})
         for number, trial in enumerate(history)
     ]
-    values = [trial.objective for trial in trials if trial.objective is not None]
-    search = SearchSummary(
-        trials=len(values),
-        best_objective=max(values),
-        objective=study.objective.name,
-        winner=winner,
-        beat_defaults=beat_defaults,
-        pruned=sum(trial.state == "pruned" for trial in trials),
-        censored=[trial.number for trial in trials if trial.censored],
-        infeasible=Counter(trial.reason for trial in trials if trial.reason),
-        history=trials,
-    )
+    search = SearchSummary.of(trials, study.objective.name, winner, beat_defaults)
     return curve, bounds, [*comparison, *notes], search
 
 

@@ -33,15 +33,17 @@ def sqlite_url(path: Path) -> sqlalchemy.URL:
     return sqlalchemy.URL.create("sqlite", database=str(path.resolve()))
 
 
-def create_sqlite(path: Path, name: str) -> None:
-    """Optuna makes its tables one by one, and a kill between two would spoil the file for good."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.unlink(missing_ok=True)
-    try:
-        Store(sqlite_url(partial), name, {}).close()
-        partial.replace(path)
-    finally:
+def local_store(path: Path, distributions: Mapping[str, BaseDistribution]) -> "Store":
+    """Optuna makes its tables one by one, and a kill between two would spoil a new file for good."""
+    if not path.exists():
+        partial = path.with_name(f".{path.name}.partial")
         partial.unlink(missing_ok=True)
+        try:
+            Store(sqlite_url(partial), "lbsearch", {}).close()
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    return Store(sqlite_url(path), "lbsearch", distributions)
 
 
 def parsed_url(text: str) -> sqlalchemy.URL:

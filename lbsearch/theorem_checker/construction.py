@@ -188,8 +188,8 @@ def read(text: str, changes: Mapping[str, Any] | None = None) -> Construction:
     with at("for"):
         written = _table(file["for"], needed=("H", "eps"))
         written = written | _table(changes.pop("for", {}), written)
-    question = _question(file, changes)
-    if question != _question(file, {}):
+    question = read_question(file, changes)
+    if question != read_question(file, {}):
         file.pop("claim", None)  # it is about another question
     file |= changes
     ranges = _named("for", written, names, _limits)
@@ -249,7 +249,7 @@ def _choice(key: str, given: Any, choices: Collection[str]) -> str:
     return given
 
 
-def _question(file: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, str]:
+def read_question(file: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, str]:
     given = {**file, **changes}
     asked = {key: _choice(key, given.get(key, choices[0]), choices) for key, choices in QUESTION.items()}
     if changes.get("unit") == "queries" or (asked["unit"] == "queries" and "access" not in given):

@@ -1,20 +1,9 @@
-import os
-import signal
-from contextlib import suppress
 from typing import Any
 
 import click
 
 from lbsearch.cli import options
-
-SHOW_CURSOR = b"\x1b[?25h"  # the progress bars hide it
-
-
-def _interrupted(*_: Any) -> None:
-    """A study is safe at every moment, so end at once: Python drops a KeyboardInterrupt in a finaliser."""
-    with suppress(OSError):
-        os.write(2, SHOW_CURSOR * os.isatty(2) + b"\nInterrupted. The same command goes on from here.\n")
-    os._exit(1)
+from lbsearch.cli.endings import resumable
 
 
 @click.command("optimize")
@@ -40,14 +29,11 @@ def command(study: str | None, as_json: bool, **given: Any) -> None:
 
     The same command resumes a study that was cut short, and more --trials extend it.
     """
-    previous = signal.signal(signal.SIGINT, _interrupted)
-    try:
+    with resumable():
         from lbsearch.api.optimize import default_folder, optimize
         from lbsearch.report.terminal import summary
 
         result = optimize(study, progress=True, **given)
-    finally:
-        signal.signal(signal.SIGINT, previous)
     if as_json:
         click.echo(result.to_json())
     else:

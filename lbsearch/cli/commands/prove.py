@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from lbsearch.cli import options
-from lbsearch.errors import InputError, NotProved
+from lbsearch.cli.endings import proving
+from lbsearch.errors import InputError
 
 
 @click.command("prove")
@@ -37,10 +38,6 @@ def command(
         raise click.UsageError("give --latex or --json, not both")
     if len(limits := dict(map(assignment, ranges))) < len(ranges):
         raise InputError("--for gives one name twice; keep one")
-    try:
+    with proving(as_json):
         found = prove(parameters=options.parameters(settings), ranges=limits, **given)
-    except NotProved as error:
-        if as_json:
-            click.echo(json.dumps({"proved": False, "reason": str(error)}, indent=1))
-        raise click.ClickException(str(error)) from None
     click.echo(json.dumps(found.summary(), indent=1) if as_json else found.latex() if latex else found)

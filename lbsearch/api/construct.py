@@ -1,0 +1,159 @@
+"""`construct`."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from lbsearch.api.family_sources import resolve_family
+from lbsearch.api.keywords import Number, Place, checks_keywords, given
+from lbsearch.api.reporting import store
+from lbsearch.config.options import Names, Options, Section, count
+from lbsearch.config.study_file import MAX_TRIALS
+from lbsearch.discovery.demands import Demands
+from lbsearch.discovery.proving import Finalist, best_proved
+from lbsearch.discovery.trials import Searched, search, space
+from lbsearch.discovery.writing import text_of
+from lbsearch.errors import InputError
+from lbsearch.execution.fingerprint import plugin_digests
+from lbsearch.execution.task_cache import TaskCache
+from lbsearch.execution.tasks import Tasks, open_tasks
+from lbsearch.measurement.audit import applies
+from lbsearch.measurement.certifying import bounds_at, is_covered
+from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.feature_checks import missing_features
+from lbsearch.measurement.portfolio import Portfolio
+from lbsearch.measurement.schema import SearchSummary
+from lbsearch.measurement.sequential import settle
+from lbsearch.plugin import PluginFiles, Registry
+from lbsearch.questions.built_in_rules import CoarseEpsilon, FixedSize
+from lbsearch.questions.rule import Rule
+from lbsearch.report.progress import shown
+from lbsearch.results import folder, recording
+from lbsearch.results.building import build_result
+from lbsearch.results.discovery import Discovery, remarks
+from lbsearch.search.samplers import quiet_optuna
+from lbsearch.search.storage import local_store
+from lbsearch.theorem_checker import theorem
+
+REPLICATES = 64
+
+
+class Choices(Section):
+    rules: Names = []
+    trials: Annotated[int, count("trials", 1, MAX_TRIALS)] | None = None
+
+
+@checks_keywords
+def construct(
+    *,
+    setting: str | None = None,
+    access: str | None = None,
+    criterion: str | None = None,
+    rules: Iterable[str | Rule | type[Rule]] | str | None = None,
+    trials: Number | None = None,
+    seed: Number | None = None,
+    plugins: PluginFiles = (),
+    workers: int | None = None,
+    patience: Number | None = None,
+    out: Place | None = None,
+    progress: bool = False,
+) -> Discovery:
+    """Find a hard construction within some rules, prove its bound, and measure it. Or raise `lb.NotProved`.
+
+    The same call resumes a search that was cut short, and more `trials` extend it.
+
+    Args:
+        setting, access, criterion: What is asked: by default episodic, online and PAC.
+        rules: Those to keep, by default total-reward and stationary. S, A and epsilon are always fixed.
+        trials, seed: How many trials to run, by default 8 under stationary and else 28, and their seed.
+        plugins, workers, patience, progress: As for `measure`.
+        out: The folder for the construction, its theorem and the report. By default it is under out/.
+
+    Example:
+        found = lb.construct(access="generative", trials=2)
+        print(found.exponent, found.construction)
+    """
+    keys = given(locals(), ["setting", "access", "criterion", "rules", "trials", "seed", "plugins"])
+    chosen, registry = Choices.checked(given(keys, Choices.model_fields)), Registry(plugins)
+    options = Options.checked(given(keys, Options.model_fields))
+    demands = Demands.of(options.given("setting", "access", "criterion"), chosen.rules, registry)
+    learners = [one.learner for one in Portfolio(registry, demands.question, "has no features").entries(None)]
+    path = Path(out) if out is not None else _default_folder(demands, options.seed)
+    identity = demands.question.names | {"rules": [rule.name for rule in demands.rules], "seed": options.seed}
+    _refuse_to_overwrite(path)
+    with quiet_optuna(), ExitStack() as stack:
+        report = stack.enter_context(shown(progress))
+        claim = stack.enter_context(folder.claimed(path, identity | {"plugins": plugin_digests(demands)}))
+        database = stack.enter_context(closing(local_store(path / folder.DATABASE, space(demands))))
+        claim.keep_plugins(registry.sources)
+        if not (path / folder.RESULT).exists():  # an earlier result keeps its own command
+            recording.record_discovery(path, None, keys)
+        with open_tasks(workers, patience) as tasks:
+            tasks.cache = TaskCache(path / folder.TASKS)
+            tasks.precompile(learners)
+            history = search(demands, chosen.trials, options.seed, database, tasks, report)
+            winner, rival = best_proved(demands, history, tasks, report)
+            claim.has_work, checked = True, theorem.check(winner.theorem)
+            _write_files(path, demands, winner, rival)
+            experiment = _experiment(path / folder.FOUND, demands, options, registry, tasks)
+            curve = settle(experiment, tasks, report, "measuring")
+            bounds = bounds_at(experiment.points, tasks, report, True) if is_covered(demands.question) else []
+            facts, notes = remarks(demands, winner, rival)
+            result = build_result(curve, bounds, notes, _summary(history, winner), len(experiment.points))
+            recording.record_discovery(path, experiment, keys | {"trials": len(history)})
+            recording.record_construction(path, experiment, tasks)
+            recording.record_certificates(path, experiment, bounds)
+        store(path, result)
+    return Discovery(checked, result, facts | {"folder": str(path)}, notes)
+
+
+def _default_folder(demands: Demands, seed: int) -> Path:
+    """Named after all that tells one search from another."""
+    rules = [rule.name for rule in demands.rules if not isinstance(rule, FixedSize | CoarseEpsilon)]
+    words = ["construct", *list(demands.keys.values())[:3], *rules, *[f"seed-{seed}"] * bool(seed)]
+    return Path("out", re.sub(r"\W", "-", "-".join(words))[:200])
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    """A construction's file invites editing, so it is replaced only if it is the same as its kept copy."""
+    for name in folder.FOUND, folder.UNPROVED:
+        file, copy = path / name, path / folder.MODEL / name
+        if file.exists() and not (
+            file.is_file() and copy.is_file() and file.read_bytes() == copy.read_bytes()
+        ):
+            raise InputError(f"{file} is not as a search left it; move it, or choose another --out")
+
+
+def _write_files(path: Path, demands: Demands, winner: Finalist, rival: Finalist | None) -> None:
+    _refuse_to_overwrite(path)
+    (path / folder.MODEL).mkdir(exist_ok=True)
+    unproved = rival and text_of(rival.found, demands.keys)
+    for name, text in (folder.FOUND, winner.theorem["construction"]), (folder.UNPROVED, unproved):
+        (path / name).unlink(missing_ok=True)
+        for home in (path / folder.MODEL, path) if text else ():
+            folder.replace(home / name, text.encode())
+    folder.write(path / folder.THEOREM, json.dumps(winner.theorem, indent=1))
+
+
+def _experiment(
+    file: Path, demands: Demands, options: Options, registry: Registry, tasks: Tasks
+) -> Experiment:
+    """The rules that were asked for join those that are always audited."""
+    family, _ = resolve_family(file, options, registry, ())
+    fixed = Options.checked({"horizons": family.horizons, "replicates": REPLICATES})
+    experiment = Experiment.of(family, options.over(fixed), registry, missing_features(family))
+    rules = {
+        rule.name: rule for rule in (*experiment.rules, *demands.rules) if applies(rule, demands.question)
+    }
+    experiment = replace(experiment, rules=tuple(rules.values()))
+    tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
+    return experiment
+
+
+def _summary(history: Sequence[Searched], winner: Finalist) -> SearchSummary:
+    trials = [trial.summary for trial in history]
+    return SearchSummary.of(trials, "the logarithm of the estimated bound at H = 2^30", winner.trial)

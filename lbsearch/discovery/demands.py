@@ -1,0 +1,93 @@
+"""What the user asks of a construction: a question, and the rules to keep."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lbsearch.constructions.from_file import Constructed, question_keys, refusing
+from lbsearch.errors import InputError
+from lbsearch.limits import evenly, power_text
+from lbsearch.measurement.audit import applies, audit, broken_rules
+from lbsearch.measurement.instances import Point
+from lbsearch.plugin import Registry
+from lbsearch.questions.built_in_rules import CoarseEpsilon, FixedSize, Stationary, StepReward, TotalReward
+from lbsearch.questions.question import Question
+from lbsearch.questions.rule import Rule
+from lbsearch.theorem_checker.construction import ALWAYS, read_question
+
+PROVED = TotalReward, StepReward, Stationary, FixedSize, CoarseEpsilon  # by the theorem. Others are tested.
+TESTED_HORIZONS = 16, 64, 2**12
+TESTED_INSTANCES = 3  # of a finalist, at each of those
+
+
+@dataclass(frozen=True)
+class Demands:
+    question: Question
+    rules: tuple[Rule, ...]
+    adds_total_reward: bool  # since rules were named, but none on rewards
+
+    @classmethod
+    def of(cls, choices: Mapping[str, Any], named: Sequence[Any], registry: Registry) -> "Demands":
+        question = Question.of(choices, {}, registry)
+        with refusing():
+            read_question(question_keys(question.names), {})
+        rules = [registry.build(Rule, one) for one in named]
+        for rule in rules:
+            if not isinstance(rule, PROVED) and not applies(rule, question):
+                raise InputError(f"the rule {rule.name!r} does not apply to this question; leave it out")
+        lacks_reward = not any(isinstance(rule, TotalReward | StepReward) for rule in rules)
+        rules += [TotalReward()] * lacks_reward + [Stationary()] * (
+            not named or not question.setting.has_episodes
+        )
+        rules += [FixedSize(), *[CoarseEpsilon()] * (not question.criterion.at_budget)]
+        by_name = {rule.name: rule for rule in sorted(rules, key=lambda rule: rule.name)}
+        return cls(question, tuple(by_name.values()), lacks_reward and bool(named))
+
+    def keeps(self, kind: type[Rule]) -> bool:
+        return any(type(rule) is kind for rule in self.rules)
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """The question, as a construction's file asks it."""
+        return question_keys(self.question.names)
+
+    @property
+    def proved(self) -> list[Rule]:
+        return [rule for rule in self.rules if type(rule) in PROVED]
+
+    @property
+    def tested(self) -> list[Rule]:
+        return [rule for rule in self.rules if type(rule) not in PROVED]
+
+    def breach(self, family: Constructed, is_finalist: bool) -> str | None:
+        """How the reference or an instance breaks a tested rule. Others than finalists get a quicker look."""
+        ladder, is_staged = [], family.construction.needle.when != ALWAYS
+        for horizon in TESTED_HORIZONS if self.tested else ():
+            size = (
+                family.size(horizon) if is_finalist or not is_staged or horizon < TESTED_HORIZONS[-1] else 0
+            )
+            indices = evenly(size, TESTED_INSTANCES) if is_finalist else [size // 2] * bool(size)
+            models = [family.reference(horizon), *(family.instance(horizon, index) for index in indices)]
+            ladder.append(
+                audit(models, Point(family, horizon, family.epsilon, question=self.question), self.tested)
+            )
+            if not is_finalist and ladder[-1].broken:
+                break
+        return next((f"{key}: {how}" for key, how in broken_rules(ladder, self.tested).items()), None)
+
+    def sizes_tried(self, family: Constructed) -> str:
+        sizes = ", ".join(f"{name} = {getattr(family, name)}" for name in ("S", "A", "epsilon"))
+        horizons = ", ".join(map(power_text, TESTED_HORIZONS))
+        return f"H = {horizons}, with {sizes}, on the reference and up to {TESTED_INSTANCES} instances"
+
+    # A task is run at a point, whose family's answers are tracked. These tasks have no family.
+
+    def build(self) -> "Demands":
+        return self
+
+    @property
+    def answers(self) -> dict[str, str]:
+        return {}
+
+    def ask_again(self, calls: Iterable[str]) -> None:
+        """There are none."""

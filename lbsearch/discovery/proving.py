@@ -1,0 +1,98 @@
+"""Prove the best constructions that the trials found."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from lbsearch.constructions.from_file import family_of
+from lbsearch.discovery.demands import Demands
+from lbsearch.discovery.estimate import DELTA
+from lbsearch.discovery.trials import NOTHING, Searched
+from lbsearch.discovery.writing import Found, text_of
+from lbsearch.errors import InputError, NotProved
+from lbsearch.execution.tasks import Progress, Tasks
+from lbsearch.theorem_checker.construction import read
+from lbsearch.theorems.tuning import proved
+
+ROUND = 2  # finalists that are tried together
+MAX_FINALISTS, MAX_ALIKE = 24, 4  # and of those, with one exponent, kind of needle and number of phases
+ENOUGH = 3  # theorems, among which the largest is taken
+PLAINLY = 0.1  # more, in the logarithm of an estimate
+
+
+class Finalist(NamedTuple):
+    trial: int
+    found: Found
+    theorem: dict[str, Any]  # its file, which is empty if there is none
+    failure: str
+
+
+def best_proved(
+    demands: Demands, history: Sequence[Searched], tasks: Tasks, progress: Progress
+) -> tuple[Finalist, Finalist | None]:
+    """The winner, and any that has a plainly larger estimate and was not proved."""
+    waiting, tried = _finalists(history), list[Finalist]()
+    while waiting and len(won := [one for one in tried if one.theorem]) < ENOUGH:
+        if won and waiting[0].found.estimate.score < won[0].found.estimate.score - math.log(2):
+            break
+        progress("proving", len(tried), len(tried) + len(waiting[:ROUND]), "")
+        for place, one in enumerate(waiting[:ROUND]):
+            tasks.add(place, attempt, demands, one.found)
+        done = dict(tasks)
+        tried += [Finalist(*waiting.pop(0)[:2], *done[place].result) for place in sorted(done)]
+    progress("proving", len(tried), len(tried), "")
+    if not (won := [one for one in tried if one.theorem]):
+        cause = (
+            f"none of the best {len(tried)} constructions was. The first: {tried[0].failure}"
+            if tried
+            else f"{NOTHING}."
+        )
+        raise NotProved(f"not proved: {cause} More trials or fewer rules may do.")
+    winner = max(won, key=lambda one: _strength(one.theorem))
+    least = max(one.found.estimate.score for one in won) + PLAINLY
+    return winner, next((one for one in tried if one.found.estimate.score > least), None)
+
+
+def attempt(demands: Demands, found: Found) -> tuple[dict[str, Any], str]:
+    """The theorem's file, with the tuned margin as the construction's default. Or else why there is none."""
+
+    def theorem(margin: float | None = None) -> dict[str, Any]:
+        family = family_of(text_of(found, demands.keys, margin))()
+        built = family.construction
+        try:
+            document = proved(built, {name: one.default for name, one in built.parameters.items()}).document
+        except InputError as error:
+            raise NotProved(str(error)) from None
+        for rule in demands.proved:
+            if not document["assumptions"][rule.key]:
+                raise NotProved(f"it was not shown to keep the rule {rule.name}.")
+        if breach := demands.breach(family, is_finalist=True):
+            raise NotProved(f"it breaks the rule {breach}.")
+        return document
+
+    try:
+        untuned = theorem()
+    except NotProved as error:
+        return {}, str(error).removeprefix("not proved: ")
+    with suppress(NotProved, InputError):
+        tuned = proved(read(untuned["construction"]), {}).document["parameters"]["margin"]
+        return max(theorem(tuned), untuned, key=_strength), ""
+    return untuned, ""
+
+
+def _finalists(history: Sequence[Searched]) -> list[Finalist]:
+    """Equal scores are taken for one construction under other names."""
+    every = [Finalist(summary.number, one, {}, "") for summary, found in history for one in found]
+    distinct = {round(one.found.estimate.score, 6): one for one in reversed(every)}
+    alike, kept = Counter[tuple[int, ...]](), []
+    for _, one in sorted(distinct.items(), reverse=True):
+        kind = one.found.estimate.bound.exponent, one.found.shape.when, one.found.shape.phases
+        alike[kind] += 1
+        kept += [one] * (alike[kind] <= MAX_ALIKE)
+    return kept[:MAX_FINALISTS]
+
+
+def _strength(theorem: dict[str, Any]) -> tuple[float, float]:
+    return theorem["exponent"], theorem["constant"] * (-math.log(DELTA) if theorem["log_delta"] else 1)

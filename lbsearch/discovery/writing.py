@@ -1,0 +1,124 @@
+"""Genes as a construction's file that a person can read."""
+
+import json
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from lbsearch.discovery import grammar
+from lbsearch.discovery.estimate import DELTA, Estimate
+from lbsearch.discovery.grammar import Shape, Tables
+from lbsearch.theorem_checker.construction import QUESTION, WHEN
+from lbsearch.theorems.programs import short
+
+ABOUT = "Found by lbsearch construct."
+LEAST_HORIZON = 16
+ROOM = 1 / 4  # of the needle's room, that x takes at the largest eps
+SPARE = 1.25  # the margin's default over the estimate's, which holds only as eps falls to 0
+STATE_NAMES = "start", "left", "right", "far"
+
+
+class Found(NamedTuple):
+    """Genes, with all that gives them meaning."""
+
+    genes: list[int]
+    shape: Shape
+    estimate: Estimate
+
+
+def text_of(found: Found, question: Mapping[str, str], margin: float | None = None) -> str:
+    """`margin` is the parameter's default, once it has been tuned. It leaves the range as it is."""
+    shape, estimate = found.shape, found.estimate
+    writer = _Writer(grammar.decode(np.array(found.genes), shape), shape, Fraction(estimate.divisor))
+    usual = SPARE * estimate.margin / estimate.gain.factor
+    low, default, high = (float(short(usual * times, 3, 1)) for times in (0.6, 1, 3))
+    limit = 1 / short(usual / (ROOM * estimate.room.factor), 1, 1)
+    keys = {key: one for key, one in question.items() if key != "unit" and one != QUESTION[key][0]}
+    ranges = {"H": f"{LEAST_HORIZON}..", "S": f"{len(writer.names)}..", "A": f"{estimate.actions}.."}
+    ranges["eps"] = f"0..{_term(limit, 'H', estimate.gain.exponent + estimate.room.exponent)}"
+    phase, state, *_ = writer.tables.needle
+    needle = {
+        "at": f"{writer.names[state]}.try",
+        "x": f"margin*eps*{_term(Fraction(1), 'H', -estimate.gain.exponent)}".replace("*1", ""),
+        "copies": "A - 1" if writer.tables.counts[phase, state, 1] else "A",
+        "when": WHEN[shape.when],
+    }
+    parts = [
+        _lines(
+            {"about": ABOUT, **keys, "delta": str(Fraction(DELTA)), "states": list(writer.names.values())}
+        ),
+        f"[for]\n{_lines(ranges)}",
+        f"[parameters]\nmargin = {{ default = {margin or default}, low = {low}, high = {high} }}",
+        *([f"[let]\n{_lines({'n': writer.first})}"] if writer.steps[0] == "n" else []),
+        f"[needle]\n{_lines(needle)}",
+        *("\n".join(["[[phase]]", *writer.phase(number)]) for number in range(shape.phases)),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def estimate_text(found: Found) -> str:
+    factor, exponent = found.estimate.bound
+    return f"{factor:.2g}*A*{_term(Fraction(1), 'H', exponent)}/eps^2".replace("*1/", "/")
+
+
+class _Writer:
+    def __init__(self, tables: Tables, shape: Shape, divisor: Fraction):
+        self.tables, self._divisor = tables, divisor
+        self.names = dict(zip(self._states(), STATE_NAMES, strict=False))
+        share, more = grammar.SPLITS[tables.split]
+        self.first = f"ceil({_term(share, 'H', 1)})"
+        self.steps = ["n", "H - n"] if not more else ["H - 1", "1"] if share else ["1", "H - 1"]
+        self.steps = ["H"] if shape.phases == 1 else self.steps
+
+    def _states(self) -> list[int]:
+        """In the order in which they are first named."""
+        counts, found = self.tables.counts, [0]
+        for _ in range(grammar.STATES):
+            cells = (cell for cell in np.ndindex(counts.shape) if cell[1] in found)
+            found += [int(target) for cell in cells for target in self.tables.targets[cell][: counts[cell]]]
+            found = list(dict.fromkeys(found))
+        return found
+
+    def phase(self, number: int) -> Iterator[str]:
+        if self.steps[1:]:
+            yield _lines({"steps": self.steps[number]})
+        for state, name in self.names.items():
+            labels: list[str] = []
+            for action in np.flatnonzero(self.tables.counts[number, state]).tolist():
+                law = self._law((number, state, action))
+                label = "stay" if all(target == name for _, target, *_ in law) else "go"
+                label = "try" if (number, state, action) == (*self.tables.needle[:2], 0) else label
+                labels.append("other" if label in labels else label)
+                yield _lines({f"{name}.{labels[-1]}": law})
+
+    def _law(self, cell: tuple[int, int, int]) -> list[list[str | int]]:
+        tables, count, law = self.tables, self.tables.counts[cell], []
+        signs = dict(zip(tables.needle[2:], "+-", strict=True)) if cell == (*tables.needle[:2], 0) else {}
+        for outcome in range(count):
+            chance = "rest" if count > 1 else "1"
+            if outcome < count - 1:
+                size, power = grammar.CHANCES[tables.chances[cell][outcome]]
+                chance = _term(size, "H", -power) + (f" {signs[outcome]} x" if outcome in signs else "")
+            pay = grammar.PAYS[tables.pays[cell][outcome]] / self._divisor
+            paid = [_term(pay, self.steps[cell[0]], -tables.is_spread[cell][outcome])] if pay else []
+            first, *rest = (int(one) if one.isdigit() else one for one in (chance, *paid))
+            law.append([first, self.names[tables.targets[cell][outcome]], *rest])
+        return law
+
+
+def _term(size: Fraction, base: str, power: int) -> str:
+    """size x base^power, as in 3/(4*H)."""
+    raised = (f"({base})" if " " in base else base) + (f"^{abs(power)}" if abs(power) > 1 else "")
+    above, below = (
+        [part for part in (str(number), raised if sign * power > 0 else "1") if part != "1"]
+        for number, sign in ((size.numerator, 1), (size.denominator, -1))
+    )
+    divisor = f"/({'*'.join(below)})" if below[1:] else f"/{below[0]}" if below else ""
+    return ("*".join(above) or "1") + divisor
+
+
+def _lines(keys: Mapping[str, object]) -> str:
+    """JSON's lists of strings and numbers are TOML too."""
+    return "\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items())

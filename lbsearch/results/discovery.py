@@ -1,0 +1,60 @@
+"""What `construct` returns."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from lbsearch.constructions.from_file import family_of
+from lbsearch.discovery.demands import Demands
+from lbsearch.discovery.estimate import DELTA
+from lbsearch.discovery.proving import Finalist
+from lbsearch.discovery.writing import estimate_text
+from lbsearch.results.folder import UNPROVED
+from lbsearch.results.result import Result
+from lbsearch.theorem_checker.theorem import Checked
+from lbsearch.theorems.result import Theorem
+
+
+class Discovery(Theorem):
+    """A theorem, with the text of the `construction` that was found, and the `result` of measuring it."""
+
+    def __init__(self, checked: Checked, result: Result, facts: Mapping[str, Any], notes: Sequence[str]):
+        super().__init__(checked, result.family)
+        self.construction, self.result, self.notes = checked.construction.text, result, list(notes)
+        self._facts = dict(facts)
+
+    def summary(self) -> dict[str, Any]:
+        """A theorem's keys, and what the search and the measurement add."""
+        measured = self.result.model_dump(include={"verdict", "exponent"})
+        return super().summary() | self._facts | {"measured": measured, "notes": self.notes}
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *self.notes])
+
+
+def remarks(demands: Demands, winner: Finalist, rival: Finalist | None) -> tuple[dict[str, Any], list[str]]:
+    """Which rules are kept and how that is known, and what was not proved: as keys, and as sentences."""
+    proved, tested = ([rule.name for rule in rules] for rules in (demands.proved, demands.tested))
+    notes = [f"Rules kept, and proved for the theorem's whole range: {', '.join(proved)}."]
+    facts: dict[str, Any] = {"rules": dict.fromkeys(proved, "proved"), "unproved": None}
+    if demands.adds_total_reward:
+        notes.append("Neither total-reward nor step-reward was named, so total-reward is kept.")
+    for name in tested:
+        sizes = demands.sizes_tried(family_of(winner.theorem["construction"])())
+        facts["rules"][name] = f"holds at the sizes tried: {sizes}"
+        notes.append(f"The rule {name} {facts['rules'][name]}. The theorem does not prove it.")
+    if rival:
+        own, other = (estimate_text(one.found) for one in (winner, rival))
+        facts["unproved"] = {
+            "file": UNPROVED,
+            "estimate": other,
+            "winner_estimate": own,
+            "reason": rival.failure,
+        }
+        notes.append(
+            f"A construction with a larger estimate, {other} against {own}, is in {UNPROVED}. An estimate is "
+            f"the search's guess at the PAC bound for a small eps and delta = {Fraction(DELTA)}, and is no "
+            "theorem. "
+            f"That one was not proved: {rival.failure}"
+        )
+    return facts, notes
