@@ -5,9 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from lbsearch.api.family_sources import resolve_family
 from lbsearch.api.keywords import FamilyLike, Number, Numbers, Place, checks_keywords, given
@@ -19,7 +19,7 @@ from lbsearch.errors import InputError, NoCertificate, unknown
 from lbsearch.execution.tasks import open_tasks
 from lbsearch.limits import MAX_HORIZON, power_text, whole
 from lbsearch.measurement.axis_points import ladder_of
-from lbsearch.measurement.certifying import certificate
+from lbsearch.measurement.certifying import certificate, neighbours_certificate
 from lbsearch.measurement.instances import Point
 from lbsearch.plugin import PluginFiles, Registry, fields
 from lbsearch.questions.access import ACCESSES, GENERATIVE, ONLINE
@@ -48,8 +48,19 @@ class Choices(Section):
     cost: Literal["kl", "hellinger", "tv"] | None = None
     reference: Annotated[Any, BeforeValidator(_reference)] = None
     average: bool = False
+    neighbours: bool = False
     instances: Annotated[int, count("instances", 2, MAX_INSTANCES)] | None = None
     effort: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
+    @model_validator(mode="after")
+    def _fits_neighbours(self) -> Self:
+        others = self.case not in (None, "A") or self.cost not in (None, "kl") or self.average
+        if self.neighbours and (others or isinstance(self.reference, str)):
+            raise InputError(
+                "neighbours give case A, by kl, for one instance; leave out any other case or cost, average, "
+                "and a reference that is no index"
+            )
+        return self
 
     def question(self) -> dict[str, Any]:
         """As options. The family's own setting and access stand where none is given."""
@@ -108,6 +119,7 @@ def certify(
     cost: str | None = None,
     reference: int | str | None = None,
     average: bool = False,
+    neighbours: bool = False,
     instances: Number | None = None,
     effort: Number | None = None,
     plugins: PluginFiles = (),
@@ -127,6 +139,8 @@ def certify(
         case, cost: "A", "B" or "C", and "kl", "hellinger" or "tv". By default the best are taken.
         reference: An instance's index, "offered", "commonest" or "mean".
         average: Prefer a bound on average over the instances to a larger one for the worst.
+        neighbours: Bound one instance, for the algorithms that are also right on models near it. It is the
+            `reference`, or else the hardest of `instances`, by default 8.
         instances, effort: The most instances to use, by default 512, and seconds of search, by default 20.
         plugins, workers, patience: As for `measure`.
         out: A file for the certificate, which `verify` checks. For several, a folder.
@@ -151,7 +165,7 @@ def certify(
         for index, point in enumerate(points):
             place = point.horizon, fields.recorded(fields.values(point.family))
             try:
-                found = tasks.call(_certificate, point, chosen.instances, request)
+                found = tasks.call(_certificate, point, chosen.neighbours, chosen.instances, request)
             except tolerated as error:
                 attempts.append(Attempt(*place, None, str(error)))
                 continue
@@ -192,7 +206,7 @@ def _check_out(out: Place | None, is_list: bool) -> None:
         raise InputError(f"out is {out}, but a list needs a new or empty folder, inside one that exists")
 
 
-def _certificate(point: Point, most: int | None, request: Mapping[str, Any]) -> Certificate:
+def _certificate(point: Point, is_alone: bool, most: int | None, request: Mapping[str, Any]) -> Certificate:
     instances = point.build()
     instances.check_reproducible()
-    return certificate(instances, most, **request)
+    return (neighbours_certificate if is_alone else certificate)(instances, most, **request)

@@ -8,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+
 from lbsearch.api.family_sources import resolve_family
 from lbsearch.api.keywords import Number, Place, checks_keywords, given
 from lbsearch.api.reporting import store
-from lbsearch.config.options import Names, Options, Section, count
+from lbsearch.config.options import REPLICATES, Names, Options, Section, count
 from lbsearch.config.study_file import MAX_TRIALS
 from lbsearch.discovery.demands import Demands
 from lbsearch.discovery.proving import Finalist, best_proved
@@ -20,7 +22,7 @@ from lbsearch.discovery.writing import text_of
 from lbsearch.errors import InputError
 from lbsearch.execution.fingerprint import plugin_digests
 from lbsearch.execution.task_cache import TaskCache
-from lbsearch.execution.tasks import Tasks, open_tasks
+from lbsearch.execution.tasks import open_tasks
 from lbsearch.measurement.audit import applies
 from lbsearch.measurement.certifying import bounds_at, is_covered
 from lbsearch.measurement.experiment import Experiment
@@ -32,14 +34,17 @@ from lbsearch.plugin import PluginFiles, Registry
 from lbsearch.questions.built_in_rules import CoarseEpsilon, FixedSize
 from lbsearch.questions.rule import Rule
 from lbsearch.report.progress import shown
+from lbsearch.report.theorem import bound_at
 from lbsearch.results import folder, recording
 from lbsearch.results.building import build_result
 from lbsearch.results.discovery import Discovery, remarks
 from lbsearch.search.samplers import quiet_optuna
 from lbsearch.search.storage import local_store
 from lbsearch.theorem_checker import theorem
+from lbsearch.theorem_checker.construction import ALWAYS
 
-REPLICATES = 64
+STAGED_HORIZONS, STAGED_REPLICATES = (16, 24, 40, 64), 48  # where each step is a phase, and learners are slow
+GROWTH_BITS = 36  # otherwise the ladder ends where the bound has grown by so many doublings
 
 
 class Choices(Section):
@@ -99,11 +104,16 @@ def construct(
             winner, rival = best_proved(demands, history, tasks, report)
             claim.has_work, checked = True, theorem.check(winner.theorem)
             _write_files(path, demands, winner, rival)
-            experiment = _experiment(path / folder.FOUND, demands, options, registry, tasks)
+            experiment = _experiment(path / folder.FOUND, checked, demands, options, registry)
+            tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
             curve = settle(experiment, tasks, report, "measuring")
-            bounds = bounds_at(experiment.points, tasks, report, True) if is_covered(demands.question) else []
+            bounds = bounds_at(curve, tasks, report, True) if is_covered(demands.question) else []
             facts, notes = remarks(demands, winner, rival)
-            result = build_result(curve, bounds, notes, _summary(history, winner), len(experiment.points))
+            places = [
+                experiment.parameters | {"H": one.horizon, "eps": one.epsilon} for one in experiment.points
+            ]
+            proved = [bound_at(checked, place, experiment.delta, demands.question.unit) for place in places]
+            result = build_result(curve, bounds, notes, _summary(history, winner), len(places), proved)
             recording.record_discovery(path, experiment, keys | {"trials": len(history)})
             recording.record_construction(path, experiment, tasks)
             recording.record_certificates(path, experiment, bounds)
@@ -131,7 +141,7 @@ def _refuse_to_overwrite(path: Path) -> None:
 def _write_files(path: Path, demands: Demands, winner: Finalist, rival: Finalist | None) -> None:
     _refuse_to_overwrite(path)
     (path / folder.MODEL).mkdir(exist_ok=True)
-    unproved = rival and text_of(rival.found, demands.keys)
+    unproved = text_of(rival.found, demands.keys) if rival else ""
     for name, text in (folder.FOUND, winner.theorem["construction"]), (folder.UNPROVED, unproved):
         (path / name).unlink(missing_ok=True)
         for home in (path / folder.MODEL, path) if text else ():
@@ -140,18 +150,27 @@ def _write_files(path: Path, demands: Demands, winner: Finalist, rival: Finalist
 
 
 def _experiment(
-    file: Path, demands: Demands, options: Options, registry: Registry, tasks: Tasks
+    file: Path, checked: theorem.Checked, demands: Demands, options: Options, registry: Registry
 ) -> Experiment:
-    """The rules that were asked for join those that are always audited."""
+    """A short measurement. The rules that were asked for join those that are always audited."""
     family, _ = resolve_family(file, options, registry, ())
-    fixed = Options.checked({"horizons": family.horizons, "replicates": REPLICATES})
-    experiment = Experiment.of(family, options.over(fixed), registry, missing_features(family))
+    least, built = int(checked.document["for"]["H"].rstrip(".")), checked.construction
+    power = checked.document["exponent"] * (1 + built.is_regret) + built.plays_episodes
+    top = min(GROWTH_BITS / max(power, 1), 30)
+    sizes = {"horizons": [2 ** round(bits) for bits in np.linspace(6, top, 4)], "replicates": REPLICATES}
+    if built.needle.when != ALWAYS:
+        stretch = least // STAGED_HORIZONS[0]
+        sizes = {
+            "horizons": [stretch * horizon for horizon in STAGED_HORIZONS],
+            "replicates": STAGED_REPLICATES,
+        }
+    experiment = Experiment.of(
+        family, options.over(Options.checked(sizes)), registry, missing_features(family)
+    )
     rules = {
         rule.name: rule for rule in (*experiment.rules, *demands.rules) if applies(rule, demands.question)
     }
-    experiment = replace(experiment, rules=tuple(rules.values()))
-    tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
-    return experiment
+    return replace(experiment, rules=tuple(rules.values()))
 
 
 def _summary(history: Sequence[Searched], winner: Finalist) -> SearchSummary:

@@ -112,7 +112,7 @@ def _result(experiment: Experiment, tasks: Tasks, progress: Progress, stage: str
     """Bounds are certified only where they can say whose growth it is."""
     curve = settle(experiment, tasks, progress, stage)
     rises = curve.judgement.verdict in RISING and is_covered(experiment.question)
-    bounds = bounds_at(curve.experiment.points, tasks, progress) if rises else []
+    bounds = bounds_at(curve, tasks, progress) if rises else []
     return build_result(curve, bounds, tasks.call(family_notes, experiment.points))
 
 

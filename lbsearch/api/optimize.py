@@ -2,24 +2,25 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
 
-from lbsearch.api.family_sources import resolve_family
 from lbsearch.api.keywords import FamilyLike, Learners, Number, Numbers, Place, checks_keywords, given
 from lbsearch.api.reporting import store
-from lbsearch.config.notation import duration, named
-from lbsearch.config.study_file import Confirm, StudyFile, read_study
-from lbsearch.config.values import as_list
+from lbsearch.api.studies import ADDITIONS, Prepared, StudySource, default_folder, prepare
+from lbsearch.config.notation import duration
+from lbsearch.config.study_file import StudyFile
+from lbsearch.env import Learner
 from lbsearch.errors import InputError, PluginError
 from lbsearch.execution.fingerprint import digest
 from lbsearch.execution.task_cache import TaskCache
-from lbsearch.execution.tasks import Tasks, open_tasks
-from lbsearch.plugin import PluginFiles, Registry, fields
+from lbsearch.execution.tasks import Progress, Tasks, open_tasks
+from lbsearch.measurement.schema import Scouted
+from lbsearch.plugin import PluginFiles
 from lbsearch.questions.criteria import Criterion
 from lbsearch.questions.setting import Setting
 from lbsearch.report.progress import shown
@@ -31,20 +32,19 @@ from lbsearch.search.deadline import Deadline
 from lbsearch.search.loop import Search
 from lbsearch.search.objective import Objective
 from lbsearch.search.samplers import quiet_optuna
+from lbsearch.search.scouting import scout
 from lbsearch.search.storage import Store, local_store, parsed_url
 from lbsearch.search.study import Study
 
-StudySource = Place | Mapping[str, Any] | None
-
 CUT_SHORT = "The search ended early, to meet the timeout. The same command searches on."
-ADDITIONS = ("confirm_horizons", "confirm_replicates", "confirm_learners", "confirm_compare")
 
 
 @checks_keywords
 def optimize(
     study: StudySource = None,
     *,
-    family: FamilyLike | None = None,
+    family: FamilyLike | Sequence[FamilyLike] | None = None,
+    learner: str | Mapping[str, Any] | Learner | type[Learner] | None = None,
     transforms: Iterable[str] | str | None = None,
     parameters: Mapping[str, Any] | None = None,
     horizons: Numbers | None = None,
@@ -89,7 +89,10 @@ def optimize(
 
     Args:
         study: A study file, or its keys. The keywords up to `confirm` are such keys too, and override it.
-        family, transforms: As for `measure`, and the transforms to put on it, innermost first.
+        family, transforms: As for `measure`, and the transforms to put on it, innermost first. Of a list
+            of families, the one that does best in a few trials is studied.
+        learner: Attack it: the verdict is its own, and the default learners are only compared. Without a
+            family, all that keep the rules are tried.
         parameters: A value fixes one, and a table of `low`, `high`, `log` or `choices` narrows its range.
         horizons, epsilon, delta, learners, compare, replicates, max_episodes, seed: As for `measure`, but
             a trial has 32 replicates.
@@ -116,8 +119,10 @@ def optimize(
         report = stack.enter_context(shown(progress))
         running = stack.enter_context(ExitStack())
         tasks = running.enter_context(open_tasks(workers, patience, scheduler, report))
-        checked, registry, call = prepare(study, keys, tasks)
-        path = Path(out) if out is not None else default_folder(study, fields.full_name(checked.space.family))
+        studies, _, registry, call = prepared = prepare(study, keys, tasks)
+        path = Path(out) if out is not None else default_folder(study, call.keys, next(iter(studies)))
+        families = _scouted(prepared, path, confirm_only, tasks, report)
+        checked = studies[families[0].family if families else next(iter(studies))]
         identity = checked.identity()
         claim = stack.enter_context(folder.claimed(path, identity, confirm_only))
         database = stack.enter_context(_opened(url, claim, checked))
@@ -137,6 +142,7 @@ def optimize(
         history, extend = (search.run(deadline), search.extend) if search else (history, None)
         confirmed = confirm_winner(checked, history, tasks, report, extend, deadline.seconds_left)
         curve, bounds, notes, summary = confirmed
+        summary = summary.model_copy(update={"families": families})
         notes += [CUT_SHORT] if deadline.reached else []
         result = build_result(curve, bounds, notes, summary, len(checked.search.axis_values))
         recording.record_search(path, checked, call, summary.trials)
@@ -169,30 +175,15 @@ def _opened(url: sqlalchemy.URL | None, claim: folder.Claim, study: Study) -> It
             raise
 
 
-def default_folder(study: StudySource, family: str) -> Path:
-    """out/NAME, after the study file or else the family."""
-    return Path("out") / Path(study if isinstance(study, str | os.PathLike) else f"{family}.toml").stem
-
-
-def prepare(
-    study: StudySource, keys: Mapping[str, Any], tasks: Tasks
-) -> tuple[Study, Registry, recording.Call]:
-    """The checked study. Errors name its file."""
-    path = Path(study) if isinstance(study, str | os.PathLike) else None
-    plugins = as_list(keys.get("plugins", ()))
-    more = Confirm.checked({name.removeprefix("confirm_"): keys.get(name) for name in ADDITIONS})
-    try:
-        table = read_study(path, "family" in keys) if path else study if isinstance(study, Mapping) else {}
-        table = named((str(key).replace("-", "_"), value) for key, value in table.items())
-        file = StudyFile.checked(table | given(keys, StudyFile.model_fields.keys() - {"plugins"}))
-        if file.family == "":
-            raise InputError('no family is named; give family = "NAME" in a study file, or --family NAME')
-        registry = Registry(plugins := [*file.plugins, *plugins])
-        fixed = [name for name, item in file.parameters.items() if not isinstance(item, Mapping)]
-        family, file = resolve_family(file.family, file, registry, fixed)
-        checked = Study.of(file, more, registry.transformed(family, file.transforms), registry, tasks)
-    except InputError as error:
-        raise type(error)(f"{study}: {error}" if path else str(error)) from error.__cause__
-    if path:
-        return checked, registry, recording.Call(path, keys, path.read_text("utf-8-sig"))
-    return checked, registry, recording.Call(None, {**table, **keys, "plugins": plugins})
+def _scouted(
+    prepared: Prepared, path: Path, confirm_only: bool, tasks: Tasks, progress: Progress
+) -> list[Scouted]:
+    """The families, the best first. Their trials are cached in a folder inside the study's."""
+    if not prepared.has_several:
+        return []
+    if not (home := path / folder.FAMILIES).exists() and (confirm_only or (path / folder.SETTINGS).exists()):
+        raise InputError(f"{path} holds no search of several families to go on with; choose another --out")
+    identities = {name: study.identity() | {"confirm": None} for name, study in prepared.studies.items()}
+    with folder.claimed(home, {f"family {name}": one for name, one in identities.items()}):
+        tasks.cache = TaskCache(home / folder.TASKS)
+        return [*scout(prepared.studies, tasks, progress), *prepared.left_out]

@@ -64,7 +64,8 @@ def _stored(home: Path, name: str, results: Sequence[Result], trials: Sequence[T
         built = None  # a study that was cut short between its last two files has another winner's
     origin = folder.kept(home / folder.ORIGIN, Provenance) or Provenance()
     proved = theorem.shown(home / folder.THEOREM, results[0], origin.construction_digest) if results else None
-    return Stored(name, results, [*history, *trials[len(history) :]], origin, built, proved)
+    later = trials[sum(not trial.polished for trial in history) :]
+    return Stored(name, results, [*history, *later], origin, built, proved)
 
 
 def _is_started(path: Path) -> bool:

@@ -16,6 +16,7 @@ from lbsearch.theorem_checker.refusals import Oversize, Refusal
 REBUILDING_SECONDS = 30
 COMPARISONS = {
     "same": "The family was rebuilt here, and these models are its instances.",
+    "same reference": "The family was rebuilt here, and the reference is its instance.",
     "different": "The models are NOT those that the labels name, as the family is built here: {}. The labels "
     "are wrong, or the family has changed. The bound says nothing of that family.",
     "not compared": "The models were not compared with any family: {}.",
@@ -47,8 +48,14 @@ def verify(
         "alternatives": [{key: other[key] for key in fields} for other in document["alternatives"]],
         "distinct_alternatives": models.distinct(),
         "comparison": comparison,
-        "comparison_note": COMPARISONS[comparison].format(statement.label(reason)),
-        "labels": {key: statement.label(document[key]) for key in statement.LABELS if key not in claim},
+        "comparison_note": COMPARISONS["same reference" if "neighbours_of" in known else comparison].format(
+            statement.label(reason)
+        ),
+        "labels": {
+            key: statement.label(document[key])
+            for key in statement.LABELS
+            if key in document.keys() - claim.keys()
+        },
         "unread_keys": len(set(document) - keys - {document["unit"]}),
     }
 

@@ -40,12 +40,14 @@ def compare(file: Mapping[str, Any], registry: Registry) -> tuple[str, str, dict
     try:
         family = fields.with_values(family, changed)
         instances = Instances(_point(file, family, registry))
-        if difference := _difference(file, instances):
+        if difference := (_other_reference if "neighbours_of" in file else _difference)(file, instances):
             return "different", difference, {}
     except (InputError, PluginError, MemoryError):
         return "not compared", "the family refuses those parameters at this horizon, or is too large", {}
     parameters = fields.recorded(fields.values(family))
     known = {"family": fields.full_name(family), "parameters": parameters, "size": instances.size}
+    if "neighbours_of" in file:
+        return "same", "", known | {key: file[key] for key in ("size", "neighbours_of")}
     if file["reference"] == "offered" or isinstance(file["reference"], int) or _commonest_of_all(file):
         known["reference"] = file["reference"]
     return "same", "", known
@@ -61,6 +63,24 @@ def _point(file: Mapping[str, Any], family: Family, registry: Registry) -> Point
     keys = {key: file[key] for key in ("setting", "epsilon", "delta")} | {"horizons": file["horizon"]}
     options = Options.checked(keys | counted | {"formulation": {"criterion": Pac.name}})
     return ladder_of(family, options, registry).points[0]
+
+
+def _other_shape(models: Models, file: Mapping[str, Any]) -> str | None:
+    shape = [models.states, models.actions, models.lengths[1:].tolist()]
+    is_same = shape == [file[key] for key in ("states", "actions", "phases")]
+    return None if is_same else "it has other states, actions or phases"
+
+
+def _other_reference(file: Mapping[str, Any], instances: Instances) -> str | None:
+    """Neighbours are no instances, so only the model that they surround is compared."""
+    if (
+        type(index := file["neighbours_of"]) is not int
+        or not 0 <= index < instances.size
+        or file["case"] != "A"
+    ):
+        return "neighbours need case A, and one of its instances"
+    models = align([instances.instance(index)], DISCOUNTED[file["setting"]])
+    return _other_shape(models, file) or _other_laws(models, file["laws"], [(index, {})])
 
 
 def _difference(file: Mapping[str, Any], instances: Instances) -> str | None:
@@ -79,9 +99,8 @@ def _difference(file: Mapping[str, Any], instances: Instances) -> str | None:
     elif reference == "offered":
         return "it offers no reference"
     models = align(mdps, DISCOUNTED[file["setting"]])
-    shape = [models.states, models.actions, models.lengths[1:].tolist()]
-    if shape != [file[key] for key in ("states", "actions", "phases")]:
-        return "it has other states, actions or phases"
+    if other := _other_shape(models, file):
+        return other
     if reference == "offered":
         listed.append((None, {}))
     elif _commonest_of_all(file):

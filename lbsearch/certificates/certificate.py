@@ -1,6 +1,7 @@
 """A certificate, and how one is made from a family's instances."""
 
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from lbsearch.certificates import statement
 from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.certificates.information import COSTS
 from lbsearch.certificates.models import Models, align
+from lbsearch.certificates.neighbours import neighbours
 from lbsearch.certificates.planning import Effort
 from lbsearch.certificates.prover import CASES, Proof, Prover, Reference
 from lbsearch.errors import InputError, NoCertificate
@@ -74,7 +76,7 @@ class Certificate:
 
     @property
     def weights(self) -> dict[int, float]:
-        """By the index of the instance."""
+        """By the index of the instance, or the number of the neighbour."""
         shares = {other["instance"]: other["weight"] for other in self.document["alternatives"]}
         total = sum(shares.values())
         return {index: share / total for index, share in shares.items()}
@@ -110,7 +112,10 @@ def prove(
 ) -> Certificate:
     """The best certificate that is found from these instances, by index, of a family of `size`."""
     if len(instances) < 2:
-        raise NoCertificate("there is only one instance, and a learner may know its optimal policy")
+        raise NoCertificate(
+            "there is only one instance, and a learner may know its optimal policy. `certify "
+            "--neighbours` bounds one MDP"
+        )
     indices = list(instances)
     aligned = align([*instances.values(), *([offered] if offered else [])], DISCOUNTED[request.setting])
     models = aligned.first(len(indices))
@@ -126,6 +131,23 @@ def prove(
     proof = prover.proofs(average_first=request.average and complete)[0]
     head = {"format": FORMAT, **labels, "size": size, "setting": request.setting}
     return Certificate(head | _document(prover, proof, indices, complete))
+
+
+def prove_alone(mdp: MDP, index: int, request: Request, **labels: Any) -> Certificate:
+    """A certificate of case A for one instance and its neighbours, which it numbers from 1."""
+    if request.delta >= 0.5:
+        raise NoCertificate("a guess between two models is right half the time. Lower delta below 0.5")
+    discounted = DISCOUNTED[request.setting]
+    models = neighbours(
+        mdp, request.epsilon, discounted, request.unit == "queries" or discounted, request.effort
+    )
+    references: dict[Reference, Floats] = {0: models.chance[0]}
+    effort, count = Effort(models, math.inf), len(models.chance)  # the search has shown that it is affordable
+    prover = Prover(models, references, request.epsilon, request.delta, effort, request.unit, ["A"], ["kl"])
+    head = {"format": FORMAT, **labels, "neighbours_of": index, "size": count, "setting": request.setting}
+    note = "The MDP's own outcomes gave no neighbour, so these also have outcomes from its other pairs."
+    notes = (note,) * bool((models.chance[0] == 0).any())
+    return Certificate(head | _document(prover, prover.proofs()[0], range(count), False), notes)
 
 
 def _references(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lbsearch.certificates.models import Models
-from lbsearch.certificates.planning import ROUNDING, optimum, paying, plain
+from lbsearch.certificates.planning import ROUNDING, optimum, paying, plain, priced
 from lbsearch.engine import evaluate
 from lbsearch.errors import TooLarge
 from lbsearch.mdp import MDP, Floats
@@ -81,11 +81,8 @@ class Divergences:
         self.prices[~self.finite] = 0
         self.mdp = plain(models, reference)
 
-    def _paying(self, prices: Floats) -> Floats:
-        """Prices in the layout of the planning problem, which has a sink if it is discounted."""
-        reward = np.zeros((self.models.lengths.size, self.mdp.states * self.mdp.actions))
-        reward[:, : self.models.states * self.models.actions] = prices.reshape(len(reward), -1)
-        return reward.ravel()
+    def _paying(self, prices: Floats) -> MDP:
+        return priced(self.models, self.mdp, prices)
 
     def information(self, weights: Floats) -> float:
         """An upper limit on the weighted divergence that any policy collects. It may be infinite."""
@@ -94,15 +91,15 @@ class Divergences:
         prices = self._mean(weights)
         if self.queries:
             return float(prices.max()) * (1 + 1e-10)
-        return _most(self.models, paying(self.mdp, self._paying(prices)))
+        return _most(self.models, self._paying(prices))
 
     def response(self, weights: Floats, members: list[int]) -> Floats:
         """What the best policy against `weights` collects about each member."""
         prices = self._mean(weights)
         if self.queries:
             return self.prices[members, prices.argmax()]
-        policy = optimum(self.models, paying(self.mdp, self._paying(prices))).policy
-        return np.array([evaluate(paying(self.mdp, self._paying(self.prices[j])), policy) for j in members])
+        policy = optimum(self.models, self._paying(prices)).policy
+        return np.array([evaluate(self._paying(self.prices[j]), policy) for j in members])
 
     def along(self, weights: Floats, steps: int) -> float:
         """Like `information`, for one trajectory of a discounted model that is never restarted."""

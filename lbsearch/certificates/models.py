@@ -72,6 +72,11 @@ class Models:
         return [[column[i].item() for column in columns] for i in outcomes if chance[i]]
 
 
+def totals(places: Ints, amounts: Floats, size: int) -> Floats:
+    """The sum of the amounts at each of `size` places."""
+    return np.bincount(places, amounts, size).astype(float, copy=False)
+
+
 def align(mdps: Sequence[MDP], discounted: bool = False) -> Models:
     shapes = {(mdp.states, mdp.actions, mdp.horizon) for mdp in mdps}
     if len(shapes) > 1:

@@ -62,6 +62,13 @@ def paying(mdp: MDP, reward: Floats) -> MDP:
     return MDP.from_table(mdp.table._replace(mean_reward=np.ascontiguousarray(reward)))
 
 
+def priced(models: Models, mdp: MDP, prices: Floats) -> MDP:
+    """`paying`, with a price for each of the models' cells. A discounted problem also has a sink."""
+    reward = np.zeros((models.lengths.size, mdp.states * mdp.actions))
+    reward[:, : models.states * models.actions] = prices.reshape(len(reward), -1)
+    return paying(mdp, reward.ravel())
+
+
 def optimum(models: Models, mdp: MDP, scale: float | None = None) -> Optimum:
     """Limits on v*, wide enough for the checker to confirm. `scale` is epsilon; None is the value itself.
 
@@ -94,7 +101,12 @@ class Effort:
         """Whether `times` problems of this many layers are affordable. If so, they are paid for."""
         entries = self.entries * layers
         jumping = layers * (layers * self.states) ** 3 * np.log2(2 * self.lengths) / 4
-        cost = times * (1e5 + (100 * entries + np.minimum(5 * self.steps * entries, jumping)).sum())
+        return self.pays(
+            times * (1e5 + (100 * entries + np.minimum(5 * self.steps * entries, jumping)).sum())
+        )
+
+    def pays(self, cost: float) -> bool:
+        """The same, for so many nanoseconds."""
         if cost > self.left:
             self.refused = True
             return False

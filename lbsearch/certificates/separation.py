@@ -79,7 +79,9 @@ def belief_problem(pair: Models, grid: int) -> MDP:
 class Separator:
     """Separates the instances, and remembers what it found."""
 
-    def __init__(self, models: Models, epsilon: float, effort: Effort):
+    def __init__(self, models: Models, epsilon: float, effort: Effort, grids: Sequence[int] | None = None):
+        short = models.horizon <= FINE_STEPS and not models.discounted
+        self.grids = (*COARSE_GRIDS, *[FINE_GRID] * short) if grids is None else grids
         self.models, self.epsilon, self.effort = models, epsilon, effort
         self.mdps = [plain(models, chance) for chance in models.chance]
         self.optima = [optimum(models, mdp, epsilon) for mdp in self.mdps]
@@ -152,8 +154,7 @@ class Separator:
                 if best.gap <= self.epsilon and self.effort.allows(layers=3, times=3):
                     gap = self.overlap((first, second), np.array([prior, 1 - prior]))
                     best = max(best, Pair(prior, 0, gap), key=lambda pair: pair.gap)
-        short = self.models.horizon <= FINE_STEPS and not self.models.discounted
-        for grid in (*COARSE_GRIDS, FINE_GRID) if short else COARSE_GRIDS:
+        for grid in self.grids:
             if best.gap <= self.epsilon and self.effort.allows(layers=grid + 1, times=4):
                 best = max(best, self.beliefs(first, second, grid), key=lambda pair: pair.gap)
         return best

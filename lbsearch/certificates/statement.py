@@ -18,7 +18,7 @@ from lbsearch.limits import MAX_STEPS, amount, power_text
 QUESTION = ("setting", "horizon", "states", "actions", "epsilon", "delta", "unit")
 CLAIM = ("format", *QUESTION, "scope", "case", "cost", "information")
 PROOF = ("separation", "phases", "laws", "alternatives")
-LABELS = ("family", "parameters", "size", "reference")  # no proof rests on these
+LABELS = ("family", "parameters", "size", "reference", "neighbours_of")  # no proof rests on these
 COST_NAMES = {"kl": "KL divergence", "hellinger": "squared Hellinger distance", "tv": "total variation"}
 REFERENCE_NAMES = {
     None: "the file's reference model",
@@ -81,6 +81,8 @@ def text(claim: Mapping[str, Any]) -> str:
     if "family" in claim:
         subject, listed = _family(claim), f"{count} of the {claim['size']} instances"
         whole, others = f"all {count} instances", f"{count} more of the {claim['size']} instances"
+        if "neighbours_of" in claim:
+            others = f"the {count} neighbour{'s' if count > 1 else ''} that the certificate lists"
     else:
         subject = "The models in the file"
         listed = whole = others = f"the {count} model{'s' if count > 1 else ''} that the file lists"
@@ -123,6 +125,7 @@ def latex(claim: Mapping[str, Any], good: int) -> str:
     count, horizon = claim["alternatives"], _math(exact(claim["horizon"]))
     models = "$M_1$" if count == 1 else rf"$M_1, \dots, M_{{{count}}}$"
     listed = "the instances" if count == claim["size"] else f"{count} of the {claim['size']} instances"
+    listed = "the certificate's neighbours of one instance" if "neighbours_of" in claim else listed
     if DISCOUNTED[claim["setting"]]:
         setting = rf"discount $\gamma = 1 - 1/{horizon}$"
     else:
@@ -171,7 +174,7 @@ def _family(claim: Mapping[str, Any]) -> str:
 
 
 def _reference(claim: Mapping[str, Any]) -> str:
-    reference = claim.get("reference")
+    reference = claim.get("neighbours_of", claim.get("reference"))
     if isinstance(reference, int):
         return f"instance {reference}"
     whole = claim["alternatives"] == claim.get("size")

@@ -1,6 +1,7 @@
 """Weights on the alternatives. Any weights give a true bound, so nothing here needs to be exact."""
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,28 @@ def guesses(alone: Floats, members: list[int]) -> Iterator[Floats]:
         yield spread(alone.size, distinct, 1 / alone[distinct])
 
 
+class Game(NamedTuple):
+    value: float
+    weights: Floats  # on the columns
+    mixture: Floats  # of the rows, which is best against any weights
+
+
+def minimax(cuts: Floats, cap: float = 1.0) -> Game | None:
+    """The weights, none above `cap`, under which the largest row is least."""
+    from scipy.optimize import linprog  # slow to import, and most pairs never need it
+
+    rows, size = cuts.shape
+    program: Any = linprog(
+        c=[0] * size + [1],
+        A_ub=np.column_stack((cuts, -np.ones(rows))),
+        b_ub=np.zeros(rows),
+        A_eq=[[1] * size + [0]],
+        b_eq=[1],
+        bounds=[(0, cap)] * size + [(0, None)],
+    )
+    return None if program.x is None else Game(program.fun, program.x[:-1], -program.ineqlin.marginals)
+
+
 def optimised(
     divergences: Divergences, members: list[int], caps: list[float], effort: Effort
 ) -> Iterator[Floats]:
@@ -39,8 +62,6 @@ def optimised(
     This is the dual of the linear program over occupancy measures. Each cut is a best response from the
     engine, so the program's size does not grow with the horizon.
     """
-    from scipy.optimize import linprog  # slow to import, and most pairs never need it
-
     count, size = len(divergences.prices), len(members)
     cuts = [divergences.response(spread(count, members), members)]
     if not (scale := cuts[0].mean()):
@@ -48,21 +69,13 @@ def optimised(
     for cap in caps:
         best, least = None, np.inf
         while len(cuts) < MAX_CUTS and effort.allows(times=size + 30):
-            program = linprog(
-                c=[0] * size + [1],
-                A_ub=np.column_stack((np.array(cuts) / scale, -np.ones(len(cuts)))),
-                b_ub=np.zeros(len(cuts)),
-                A_eq=[[1] * size + [0]],
-                b_eq=[1],
-                bounds=[(0, cap)] * size + [(0, None)],
-            )
-            if program.x is None or program.fun is None:
+            if (game := minimax(np.array(cuts) / scale, cap)) is None:
                 break
-            weights = spread(count, members, program.x[:-1])
+            weights = spread(count, members, game.weights)
             cuts.append(divergences.response(weights, members))
             if (found := cuts[-1] @ weights[members] / weights.sum()) < least:
                 best, least = weights, found
-            if least <= scale * program.fun * (1 + 1e-5):
+            if least <= scale * game.value * (1 + 1e-5):
                 break
         if best is not None:
             yield best

@@ -37,7 +37,8 @@ class Confirm(Section):
 
 
 class StudyFile(Options):
-    family: Any = ""
+    family: Any = ""  # or a list of them
+    learner: Any = None  # that is attacked
     transforms: Annotated[list[str], BeforeValidator(names)] = []
     plugins: Items = []
     replicates: Replicates = 32  # in the search
@@ -79,11 +80,17 @@ def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
             raise InputError(f"{key} is not a key of a study file; give it to the command as --{key}")
     if "plugins" in keys:
         keys["plugins"] = [path.parent / Path(str(file)).expanduser() for file in as_list(keys["plugins"])]
-    if isinstance(family := keys.get("family"), str) and not overridden:
-        refuse_import(family)
-        if re.match(rf"[^:]*(/|\.toml|{'|'.join(map(re.escape, SUFFIXES))})", family, re.IGNORECASE):
-            keys["family"] = os.path.join(path.parent, os.path.expanduser(family))
+    if "family" in keys and not overridden:
+        keys["family"] = [
+            _beside(path, one) if isinstance(one, str) else one for one in as_list(keys["family"])
+        ]
     return keys
+
+
+def _beside(study: Path, family: str) -> str:
+    refuse_import(family)
+    is_file = re.match(rf"[^:]*(/|\.toml|{'|'.join(map(re.escape, SUFFIXES))})", family, re.IGNORECASE)
+    return os.path.join(study.parent, os.path.expanduser(family)) if is_file else family
 
 
 def refuse_import(family: str) -> None:

@@ -18,6 +18,7 @@ from lbsearch.mdp import Floats, Ints
 WALK = 100  # tries from one start
 SLACK = 0.5  # by which a walk's score may fall below that of its start, at most
 FRESH = 0.25  # the share of the walks that only draw new genes
+POLISHING = 20_000  # the last tries all start from the best, and so rid it of what it does not need
 CONFIRMING = 16  # tries that a full estimate costs
 
 
@@ -60,8 +61,9 @@ def _better(
     places = np.array([place for place in range(GENES) if menu_size(place, shape) > 1])
     filled, changed = np.flatnonzero(elites.scores > -math.inf), np.zeros(GENES, np.int64)
     while tries > 0:
-        is_fresh = filled.size == 0 or rng.random() < FRESH
+        is_fresh = filled.size == 0 or (tries >= POLISHING and rng.random() < FRESH)
         start = 0 if is_fresh else filled[int(rng.random() * filled.size)]
+        start = elites.scores.argmax() if tries < POLISHING else start
         walker, least = elites.genes[start].copy(), elites.scores[start] - SLACK * rng.random() ** 2
         sparsity = rng.random()
         for _ in range(WALK):

@@ -17,6 +17,7 @@ QUICK, FULL = 2, 4  # how many of them are tried. All are only to confirm an imp
 REACH = 2  # powers of H beyond this share a niche
 NICHES = 8 * (2 * REACH + 1) ** 3
 STUB = -1000  # added to the score of a needle by steps that gains at only one. It is only a stepping stone.
+LOOSENESS = 0.5  # what the prover loses, since it knows only limits on a decay's last power
 CLUTTER = 0.01  # what an outcome, a pay, a state or a phase costs, in the logarithm of the bound
 
 
@@ -56,14 +57,16 @@ def estimate(genes: Ints, shape: Shape, goal: Goal, depth: int) -> Estimate:
         is_stub |= found.steps == 1 and shape.when != ALWAYS
         if not found.gain or (goal.needs_closed_form and not found.has_closed_form):
             return _none()
-        bounds[place], margins[place] = _bound(found, shape, 2 if is_stub else copies)
+        bounds[place], margins[place] = _bound(found, shape, goal, 2 if is_stub else copies)
         gains[place], shares[place], information[place], rooms[place] = found[:4]
         total = max(total, found.total)
         if bounds[place] <= 0:
             return _none()
     divisor = math.ceil(2 * total - 1e-9) / 2 if shape.bounds_total else 1.0
-    bound = _power(bounds, (copies + beside) * divisor**2)
     gain, room = _power(gains, divisor), _power(rooms, 1.0)
+    # A bound near 0 can rise steeply for a while, so its parts limit its exponent.
+    most = 2 * gain.exponent - _power(information, 1.0).exponent + (shape.when == ONE_STEP and not is_stub)
+    bound = _power(bounds, (copies + beside) * divisor**2, most)
     if gain.exponent + room.exponent < 0:
         return _none()
     score = math.log(bound.factor) + bound.exponent * math.log(FAR) - CLUTTER * _clutter(tables, shape)
@@ -79,21 +82,23 @@ def _none() -> Estimate:
 
 
 @routine
-def _power(values: Floats, divisor: float) -> Power:
-    """The last two give the exponent."""
-    exponent, least = round(math.log(values[-1] / values[-2]) / math.log(HORIZONS[1] / HORIZONS[0])), math.inf
+def _power(values: Floats, divisor: float, most: int = 99) -> Power:
+    """The last two give the exponent, which is at most `most`."""
+    slope = math.log(values[-1] / values[-2]) / math.log(HORIZONS[1] / HORIZONS[0])
+    exponent, least = min(round(slope), most), math.inf
     for place, value in enumerate(values):
         least = min(least, value / float(HORIZONS[place]) ** exponent)
     return Power(least / divisor, exponent)
 
 
 @routine
-def _bound(found: Effect, shape: Shape, copies: int) -> tuple[float, float]:
+def _bound(found: Effect, shape: Shape, goal: Goal, copies: int) -> tuple[float, float]:
     """At eps = 1 and the best margin, by the formulas of docs/lemmas.md. That margin comes second."""
     sites, best = copies * (found.steps if shape.when == ONE_STEP else 1), (0.0, 0.0)
+    ratio = found.share / found.gain * (1 if goal.is_discounted else 1 + LOOSENESS * found.decay)
     for place in range(1, 41):
         margin = 1.01 + place * place / 100
-        overlap = found.share / found.gain * margin / (margin - 1)
+        overlap = ratio * margin / (margin - 1)
         if shape.when == EVERY_STEP:
             guessed = (1 - DELTA) / overlap
             needed = math.log(2) - _entropy(guessed) if guessed > 1 / 2 else 0.0

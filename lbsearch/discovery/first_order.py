@@ -31,10 +31,11 @@ class Effect(NamedTuple):
     room: float  # the x at which the first order is far off
     steps: int  # at which the needle can lie
     total: float  # the largest total reward
+    decay: float  # the most by which a phase forgets its start, to first order and at most 1
     has_closed_form: bool  # as the prover needs: one best action in a phase, and one rate of decay
 
 
-NONE = Effect(0.0, 0.0, 0.0, 0.0, 0, 0.0, False)
+NONE = Effect(0.0, 0.0, 0.0, 0.0, 0, 0.0, 0.0, False)
 
 
 @kernel
@@ -57,7 +58,7 @@ def effect(tables: Tables, shape: Shape, horizon: int, is_discounted: bool, play
         targets[marked, site, 0, lowered],
     )
     paid = rewards[marked, site, 0, raised] - rewards[marked, site, 0, lowered]
-    summed, largest, total, has_closed_form = 0.0, 0.0, 0.0, True
+    summed, largest, total, decay, has_closed_form = 0.0, 0.0, 0.0, 0.0, True
     for phase in range(shape.phases - 1, -1, -1):
         policy[:] = 2**ACTIONS - 1  # the actions that are best at every step so far, as bits
         peeled = ends[phase + 1] - horizon if is_discounted else STATES - 1
@@ -105,8 +106,9 @@ def effect(tables: Tables, shape: Shape, horizon: int, is_discounted: bool, play
                             now[state, problem] = max(now[state, problem], worth[action, problem])
             total = now[0, TOTAL] if not is_discounted or step >= ends[1] - horizon else total
         if ends[phase + 1] - ends[phase] > 1:
-            has_closed_form &= _has_one_decay(policy, counts[phase], targets[phase], chances[phase])
-            has_closed_form &= phase != marked or policy[site] % 2 == 1
+            rate = _decay_rate(policy, counts[phase], targets[phase], chances[phase])
+            decay = max(decay, min(rate * (ends[phase + 1] - ends[phase]), 1.0) if rate >= 0 else 1.0)
+            has_closed_form &= rate >= 0 and (phase != marked or policy[site] % 2 == 1)
     gain, steps = min(now[0, GAINS], now[0, GAINS + 1], now[0, GAINS + 2]), ends[marked + 1] - ends[marked]
     if gain <= TIE * now[0, VALUE]:  # the first step alone may still gain
         gain, steps = now[0, GAINS], 1
@@ -117,16 +119,19 @@ def effect(tables: Tables, shape: Shape, horizon: int, is_discounted: bool, play
         visits, share = (visits if plays_episodes else largest) / summed, summed
     p, q = chances[marked, site, 0, raised], chances[marked, site, 0, lowered]
     room = min(p, q, share / now[0, ECHO] if shape.when == ALWAYS else 1.0)
-    return Effect(gain, share, visits * (1 / p + 1 / q) / 2, room, steps, total, has_closed_form)
+    return Effect(gain, share, visits * (1 / p + 1 / q) / 2, room, steps, total, decay, has_closed_form)
 
 
 @kernel
-def _has_one_decay(policy: Ints, counts: Ints, targets: Ints, chances: Floats) -> bool:
-    """Whether the eigenvalues are 0, 1 and one between. The powers' traces then fall geometrically."""
+def _decay_rate(policy: Ints, counts: Ints, targets: Ints, chances: Floats) -> float:
+    """1 less the policy's one eigenvalue between 0 and 1, or 0 if it has none, or -1 if it has others.
+
+    With one, the traces of the powers fall geometrically.
+    """
     moves, power, traces = np.eye(STATES), np.eye(STATES), np.zeros(4)
     for state in range(STATES):
         if not policy[state]:
-            return False
+            return -1
         action = 0 if policy[state] % 2 else 1
         moves[state, state] = counts[state, action] == 0
         for outcome in range(counts[state, action]):
@@ -138,4 +143,6 @@ def _has_one_decay(policy: Ints, counts: Ints, targets: Ints, chances: Floats) -
         for state in range(STATES):
             traces[exponent] += power[state, state]
     a, b, c = traces[0] - traces[1], traces[1] - traces[2], traces[2] - traces[3]
-    return min(a, b, c) > -1e-14 and b < a + 1e-14 and abs(a * c - b * b) < 1e-12 * a + 1e-24
+    if min(a, b, c) < -1e-14 or b > a + 1e-14 or abs(a * c - b * b) > 1e-12 * a + 1e-24:
+        return -1
+    return 1 - b / a if a > 1e-14 else 0

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from lbsearch.constructions.from_file import family_of
 from lbsearch.discovery.demands import Demands
-from lbsearch.discovery.estimate import DELTA
+from lbsearch.discovery.estimate import DELTA, FAR
 from lbsearch.discovery.trials import NOTHING, Searched
-from lbsearch.discovery.writing import Found, text_of
+from lbsearch.discovery.writing import USUAL, Found, Terms, text_of
 from lbsearch.errors import InputError, NotProved
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.theorem_checker.construction import read
@@ -19,7 +19,8 @@ from lbsearch.theorems.tuning import proved
 ROUND = 2  # finalists that are tried together
 MAX_FINALISTS, MAX_ALIKE = 24, 4  # and of those, with one exponent, kind of needle and number of phases
 ENOUGH = 3  # theorems, among which the largest is taken
-PLAINLY = 0.1  # more, in the logarithm of an estimate
+PLAINLY = 0.1  # more, in the logarithm of a bound
+EASIER = USUAL, Terms(2), Terms(2, 1 / 16), Terms(2, 1 / 16, 64), Terms(2, 1 / 16, 64, 2)  # tried in turn
 
 
 class Finalist(NamedTuple):
@@ -50,36 +51,41 @@ def best_proved(
             else f"{NOTHING}."
         )
         raise NotProved(f"not proved: {cause} More trials or fewer rules may do.")
-    winner = max(won, key=lambda one: _strength(one.theorem))
+    largest = max(_strength(one.theorem) for one in won)
+    winner = next(one for one in won if _strength(one.theorem) >= largest - PLAINLY)  # the first is plainest
     least = max(one.found.estimate.score for one in won) + PLAINLY
     return winner, next((one for one in tried if one.found.estimate.score > least), None)
 
 
 def attempt(demands: Demands, found: Found) -> tuple[dict[str, Any], str]:
     """The theorem's file, with the tuned margin as the construction's default. Or else why there is none."""
-
-    def theorem(margin: float | None = None) -> dict[str, Any]:
-        family = family_of(text_of(found, demands.keys, margin))()
-        built = family.construction
+    failures = []
+    for terms in EASIER:
         try:
-            document = proved(built, {name: one.default for name, one in built.parameters.items()}).document
-        except InputError as error:
-            raise NotProved(str(error)) from None
-        for rule in demands.proved:
-            if not document["assumptions"][rule.key]:
-                raise NotProved(f"it was not shown to keep the rule {rule.name}.")
-        if breach := demands.breach(family, is_finalist=True):
-            raise NotProved(f"it breaks the rule {breach}.")
-        return document
+            untuned = _theorem(demands, text_of(found, demands.keys, terms))
+        except (NotProved, InputError) as error:
+            failures.append(str(error).removeprefix("not proved: "))
+            continue
+        with suppress(NotProved, InputError):
+            margin = proved(read(untuned["construction"]), {}).document["parameters"]["margin"]
+            return max(
+                _theorem(demands, text_of(found, demands.keys, terms, margin)), untuned, key=_strength
+            ), ""
+        return untuned, ""
+    return {}, failures[0]
 
-    try:
-        untuned = theorem()
-    except NotProved as error:
-        return {}, str(error).removeprefix("not proved: ")
-    with suppress(NotProved, InputError):
-        tuned = proved(read(untuned["construction"]), {}).document["parameters"]["margin"]
-        return max(theorem(tuned), untuned, key=_strength), ""
-    return untuned, ""
+
+def _theorem(demands: Demands, text: str) -> dict[str, Any]:
+    """At the file's own margin, if it keeps the rules."""
+    family = family_of(text)()
+    built = family.construction
+    document = proved(built, {name: one.default for name, one in built.parameters.items()}).document
+    for rule in demands.proved:
+        if not document["assumptions"][rule.key]:
+            raise NotProved(f"it was not shown to keep the rule {rule.name}.")
+    if breach := demands.breach(family, is_finalist=True):
+        raise NotProved(f"it breaks the rule {breach}.")
+    return document
 
 
 def _finalists(history: Sequence[Searched]) -> list[Finalist]:
@@ -94,5 +100,7 @@ def _finalists(history: Sequence[Searched]) -> list[Finalist]:
     return kept[:MAX_FINALISTS]
 
 
-def _strength(theorem: dict[str, Any]) -> tuple[float, float]:
-    return theorem["exponent"], theorem["constant"] * (-math.log(DELTA) if theorem["log_delta"] else 1)
+def _strength(theorem: dict[str, Any]) -> float:
+    """The logarithm of its bound, far out."""
+    factor = theorem["constant"] * (-math.log(DELTA) if theorem["log_delta"] else 1)
+    return math.log(factor) + theorem["exponent"] * math.log(FAR)

@@ -14,10 +14,18 @@ from lbsearch.theorem_checker.construction import QUESTION, WHEN
 from lbsearch.theorems.programs import short
 
 ABOUT = "Found by lbsearch construct."
-LEAST_HORIZON = 16
-ROOM = 1 / 4  # of the needle's room, that x takes at the largest eps
-SPARE = 1.25  # the margin's default over the estimate's, which holds only as eps falls to 0
-STATE_NAMES = "start", "left", "right", "far"
+
+
+class Terms(NamedTuple):
+    """The range that is asked for. An estimate holds only as eps falls to 0, so the margin has some spare."""
+
+    spare: float = 1.25
+    room: float = 1 / 4  # the share of the needle's that x takes at the largest eps
+    horizon: int = 16
+    more_actions: int = 0
+
+
+USUAL = Terms()
 
 
 class Found(NamedTuple):
@@ -28,15 +36,21 @@ class Found(NamedTuple):
     estimate: Estimate
 
 
-def text_of(found: Found, question: Mapping[str, str], margin: float | None = None) -> str:
+def text_of(
+    found: Found, question: Mapping[str, str], terms: Terms = USUAL, margin: float | None = None
+) -> str:
     """`margin` is the parameter's default, once it has been tuned. It leaves the range as it is."""
     shape, estimate = found.shape, found.estimate
     writer = _Writer(grammar.decode(np.array(found.genes), shape), shape, Fraction(estimate.divisor))
-    usual = SPARE * estimate.margin / estimate.gain.factor
-    low, default, high = (float(short(usual * times, 3, 1)) for times in (0.6, 1, 3))
-    limit = 1 / short(usual / (ROOM * estimate.room.factor), 1, 1)
+    usual = terms.spare * estimate.margin / estimate.gain.factor
+    low, default, high = (float(short(usual * times, 3, 1)) for times in (0.5, 1, 3))
+    limit = 1 / short(usual / (terms.room * estimate.room.factor), 1, 1)
     keys = {key: one for key, one in question.items() if key != "unit" and one != QUESTION[key][0]}
-    ranges = {"H": f"{LEAST_HORIZON}..", "S": f"{len(writer.names)}..", "A": f"{estimate.actions}.."}
+    ranges = {
+        "H": f"{terms.horizon}..",
+        "S": f"{len(writer.names)}..",
+        "A": f"{estimate.actions + terms.more_actions}..",
+    }
     ranges["eps"] = f"0..{_term(limit, 'H', estimate.gain.exponent + estimate.room.exponent)}"
     phase, state, *_ = writer.tables.needle
     needle = {
@@ -66,7 +80,12 @@ def estimate_text(found: Found) -> str:
 class _Writer:
     def __init__(self, tables: Tables, shape: Shape, divisor: Fraction):
         self.tables, self._divisor = tables, divisor
-        self.names = dict(zip(self._states(), STATE_NAMES, strict=False))
+        self.names = {0: "start"}
+        for state in self._states()[1:]:
+            listed = np.arange(grammar.OUTCOMES) < tables.counts[:, state, :, None]
+            name = "paid" if tables.pays[:, state][listed].any() else "unpaid" if listed.any() else "end"
+            alike = sum(one.startswith(name) for one in self.names.values())
+            self.names[state] = f"{name}{alike + 1}" if alike else name
         share, more = grammar.SPLITS[tables.split]
         self.first = f"ceil({_term(share, 'H', 1)})"
         self.steps = ["n", "H - n"] if not more else ["H - 1", "1"] if share else ["1", "H - 1"]

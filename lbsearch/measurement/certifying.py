@@ -1,17 +1,18 @@
 """The certificate of one family at one horizon."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from lbsearch.certificates.certificate import Certificate, Request, prove
+from lbsearch.certificates.certificate import Certificate, Request, prove, prove_alone
 from lbsearch.certificates.checker import DISCOUNTED
 from lbsearch.certificates.statement import divided_down
 from lbsearch.errors import InputError, NoCertificate
 from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.tasks import Progress, Tasks
-from lbsearch.limits import evenly
-from lbsearch.mdp import MDP, Policy
+from lbsearch.limits import evenly, power_text
+from lbsearch.mdp import Policy
+from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.instances import Instances, Point
 from lbsearch.plugin import Registry, fields
 from lbsearch.questions.question import Question
@@ -19,7 +20,9 @@ from lbsearch.questions.setting import Setting
 
 INSTANCES = 512  # of a larger family, an evenly spread sample is certified
 OUTCOMES = 2**22  # in all the instances of that sample
-QUICK_EFFORT = 0.5  # at each horizon of a study
+TRIED_ALONE = 8  # instances whose neighbours are searched, unless one is named
+QUICK_EFFORT, QUICK_ALONE = 0.5, 3  # at each horizon of a study, and the instances that it tries alone
+SMALL = 0.05  # a family's own bound that is below this share of N says little
 
 
 def is_covered(question: Question) -> bool:
@@ -31,23 +34,58 @@ def check_covered(question: Question) -> None:
         raise NoCertificate("certificates cover PAC learning in the episodic and the discounted setting only")
 
 
-def certificate(instances: Instances, most: int | None = None, **choices: Any) -> Certificate:
-    """It counts queries under generative access, and else the point's unit. `choices` go to `Request`."""
-    point, question = instances.point, instances.point.question
+def _request(instances: Instances, **choices: Any) -> tuple[Request, dict[str, Any]]:
+    """With the labels. It counts queries under generative access, and else the point's unit."""
+    point, question, family = instances.point, instances.point.question, instances.family
     check_covered(question)
     unit = question.unit if question.access.plays else "queries"
     request = Request(point.epsilon, point.delta, unit, str(question.setting.certified_as), **choices)
-    family, first = instances.family, instances.instance(0)
-    affordable = max(OUTCOMES // first.table.reward.size, 2)
+    if isinstance(request.reference, int) and request.reference >= instances.size:
+        raise InputError(f"reference is {request.reference}, but the last instance is {instances.size - 1}")
+    return request, {"family": fields.full_name(family), "parameters": fields.recorded(fields.values(family))}
+
+
+def neighbours_certificate(instances: Instances, most: int | None = None, **choices: Any) -> Certificate:
+    """For the instance that is the `reference`, or else the hardest of the `most` that are tried.
+
+    Several share half the effort, and the hardest then has the other half.
+    """
+    (request, labels), found, failure = _request(instances, **choices), dict[int, Certificate](), None
+    indices = (
+        [request.reference]
+        if isinstance(request.reference, int)
+        else evenly(instances.size, most or TRIED_ALONE)
+    )
+
+    def attempt(index: int, effort: float) -> Certificate:
+        return prove_alone(instances.instance(index), index, replace(request, effort=effort), **labels)
+
+    for index in indices:
+        try:
+            found[index] = attempt(index, request.effort / (2 * len(indices) if indices[1:] else 1))
+        except NoCertificate as error:
+            failure = failure or error
+    hardest = max(found, key=lambda index: found[index].bound, default=indices[0])
+    if indices[1:]:
+        with suppress(NoCertificate):
+            found[-1] = attempt(hardest, request.effort / 2)
+    if not found:
+        raise failure or NoCertificate()
+    best = max(found.values(), key=lambda one: one.bound)
+    tried = f"This is the largest bound among {len(indices)} of the {power_text(instances.size)} instances."
+    return replace(best, notes=(*best.notes, *[tried] * (len(indices) > 1), *_same_values(instances)))
+
+
+def certificate(instances: Instances, most: int | None = None, **choices: Any) -> Certificate:
+    """For the family's own instances. `choices` go to `Request`."""
+    request, labels = _request(instances, **choices)
+    affordable = max(OUTCOMES // instances.instance(0).table.reward.size, 2)
     indices = set(evenly(instances.size, min(most or INSTANCES, affordable)))
     if isinstance(reference := request.reference, int):
-        if reference >= instances.size:
-            raise InputError(f"reference is {reference}, but the last instance is {instances.size - 1}")
         indices = indices - {min(indices, key=lambda index: abs(index - reference))} | {reference}
     chosen = {index: instances.instance(index) for index in sorted(indices)}
-    labels = {"family": fields.full_name(family), "parameters": fields.recorded(fields.values(family))}
     found = prove(chosen, instances.size, request, instances.reference, **labels)
-    notes = [] if is_built_in(question.setting) else [_same_values(instances, first)]
+    notes = _same_values(instances)
     if most and len(indices) < min(most, instances.size):
         notes.append(f"Only {len(indices)} instances were used, since more would pass {OUTCOMES:,} outcomes.")
     if request.average and found.scope != "average":
@@ -61,25 +99,30 @@ def certificate(instances: Instances, most: int | None = None, **choices: Any) -
     return replace(found, notes=tuple(notes))
 
 
-def _same_values(instances: Instances, mdp: MDP) -> str:
+def _same_values(instances: Instances) -> list[str]:
     """Try a plugin setting's `certified_as` on one instance, and say that the bound rests on it."""
-    own, slack = instances.setting, instances.point.epsilon / 100
+    own, slack, mdp = instances.setting, instances.point.epsilon / 100, instances.instance(0)
+    if is_built_in(own):
+        return []
     other = Registry().build(Setting, own.certified_as)
     policies = other.solve(mdp, slack).policy, Policy.stationary(mdp.available[0].argmax(axis=1))
     claim = f"the {own.name} setting declares the values of the {other.name} one"
     if any(not abs(own.evaluate(mdp, one) - other.evaluate(mdp, one)) <= slack for one in policies):
         raise InputError(f"{claim} by `certified_as`, but they differ on instance 0")
-    return f"This is proved in the {other.name} setting. It carries over only because {claim}."
+    return [f"This is proved in the {other.name} setting. It carries over only because {claim}."]
 
 
 class Bound(NamedTuple):
-    """The fields of a result's row that say what was certified there, and the certificate's text."""
+    """The fields of a result's row that say what was certified there, and the certificates' texts."""
 
     certified: float | None = None
     certified_case: str | None = None
     certified_scope: str | None = None
     uncertified_reason: str | None = None
     text: str | None = None
+    neighbours: float | None = None
+    neighbours_of: int | None = None
+    neighbours_text: str | None = None
 
 
 def quick_bound(instances: Instances, average: bool, with_text: bool = False) -> Bound:
@@ -89,18 +132,43 @@ def quick_bound(instances: Instances, average: bool, with_text: bool = False) ->
         found = certificate(instances, average=average, effort=QUICK_EFFORT)
     except InputError as error:
         return Bound(uncertified_reason=str(error))
+    return Bound(
+        _measured(found, point), found.case, found.scope, text=found.to_json() if with_text else None
+    )
+
+
+def neighbours_bound(instances: Instances) -> Bound:
+    """The same for the hardest of a few instances, alone."""
+    try:
+        found = neighbours_certificate(instances, QUICK_ALONE, effort=2 * QUICK_EFFORT)
+    except InputError:
+        return Bound()
+    bound, index = _measured(found, instances.point), found.document["neighbours_of"]
+    return Bound(neighbours=bound, neighbours_of=index, neighbours_text=found.to_json())
+
+
+def _measured(found: Certificate, point: Point) -> float:
     batches = found.unit == "queries" and point.question.unit == "episodes"
-    bound = divided_down(found.bound, point.horizon) if batches else found.bound
-    return Bound(bound, found.case, found.scope, text=found.to_json() if with_text else None)
+    return divided_down(found.bound, point.horizon) if batches else found.bound
 
 
-def bounds_at(
-    points: Sequence[Point], tasks: Tasks, progress: Progress, with_text: bool = False
-) -> list[Bound]:
-    """N averages over the instances, so a bound on that average is preferred to a larger worst-case one."""
+def bounds_at(curve: Curve, tasks: Tasks, progress: Progress, with_text: bool = False) -> list[Bound]:
+    """N averages over the instances, so a bound on that average is preferred to a larger worst-case one.
+
+    Where that is missing, or is a small share of N, the neighbours' bound joins it.
+    """
+    points, measured = curve.experiment.points, [one.best_estimate.complexity[0] for one in curve.results]
     progress("certifying", 0, 1, "")
     for place, point in enumerate(points):
         tasks.add(place, quick_bound, point, True, with_text)
-    bounds = {place: done.result for place, done in tasks}
+    bounds: dict[int, Bound] = {}
+    for place, done in tasks:
+        if place in bounds:
+            alone = {key: value for key, value in done.result._asdict().items() if value is not None}
+            bounds[place] = bounds[place]._replace(**alone)
+            continue
+        bounds[place] = done.result
+        if (done.result.certified or 0) < SMALL * measured[place]:
+            tasks.add(place, neighbours_bound, points[place])
     progress("certifying", 1, 1, "")
     return [bounds[place] for place in range(len(points))]

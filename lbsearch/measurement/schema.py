@@ -82,6 +82,8 @@ class AtHorizon(Complexity):
     certified_case: str | None = None
     certified_scope: str | None = None  # "average" bounds N; "worst case" need not, since N is an average
     uncertified_reason: str | None = None
+    neighbours: float | None = None  # a bound on one instance, for algorithms that are right near it too
+    neighbours_of: int | None = None  # that instance
     learners: dict[str, LearnerAtHorizon] = Field(repr=False)
 
 
@@ -102,6 +104,17 @@ class TrialSummary(Record):
     censored: bool = False
     reason: str | None = None  # why it is infeasible, or why it was dropped as a finalist
     confirmed: float | None = None  # a finalist's objective, on fresh seeds and all horizons
+    polished: bool = False  # it came from polishing the best trial, and not from the sampler
+
+
+class Scouted(Record):
+    """One of several families, by its best trial among a few."""
+
+    family: str
+    objective: float | None = None  # biased upward, as a trial's is
+    slope: float | None = None
+    censored: bool = False
+    reason: str | None = None  # why it was left out
 
 
 class SearchSummary(Record):
@@ -114,6 +127,7 @@ class SearchSummary(Record):
     censored: list[int]  # trials ranked by a lower limit
     infeasible: dict[str, int]  # by reason
     history: list[TrialSummary] = Field(repr=False)
+    families: list[Scouted] = Field(default=[], repr=False)  # if there were several; the best first
 
     @classmethod
     def of(
@@ -121,7 +135,7 @@ class SearchSummary(Record):
     ) -> "SearchSummary":
         values = [trial.objective for trial in trials if trial.objective is not None]
         return cls(
-            trials=len(values),
+            trials=len(values) - sum(trial.polished for trial in trials),
             best_objective=max(values),
             objective=objective,
             winner=winner,

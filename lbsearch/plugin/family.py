@@ -31,6 +31,7 @@ class Family(Plugin):
         Mapping[str, Any]
     ] = {}  # defaults of setting, criterion, access, unit, budget, delta
     exponents: ClassVar[Mapping[str, float | str]] = {}  # of H, as known, by case; "" is the plain one
+    is_decoy: ClassVar[bool] = False  # every learner's N rises for a while, so an attack would learn nothing
 
     @abstractmethod
     def size(self, horizon: int) -> int:

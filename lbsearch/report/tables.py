@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lbsearch import tex
-from lbsearch.certificates.statement import exact
+from lbsearch.certificates.statement import exact, short_bound
 from lbsearch.limits import power_text
-from lbsearch.measurement.schema import AtHorizon, Measurement, TrialSummary
+from lbsearch.measurement.schema import AtHorizon, Measurement, Scouted, TrialSummary
 from lbsearch.plugin.fields import as_text
 from lbsearch.report import wording
 
@@ -29,7 +29,7 @@ class TextTable(NamedTuple):
 
 def position(row: AtHorizon) -> str:
     """A row's place on the axis. A certified bound holds at that place alone, so there it is not rounded."""
-    return exact(row.position) if row.certified else power_text(row.position)
+    return exact(row.position) if row.certified or row.neighbours else power_text(row.position)
 
 
 def horizons(result: Measurement) -> TextTable:
@@ -43,6 +43,17 @@ def horizons(result: Measurement) -> TextTable:
     }
     kept = {header: cells for header, cells in columns.items() if any(cells)}
     return TextTable([header.strip() for header in kept], list(zip(*kept.values(), strict=True)))
+
+
+def neighbours(result: Measurement) -> TextTable:
+    rows = [
+        (Place(position(row)), short_bound(row.neighbours), str(row.neighbours_of))
+        for row in result.horizons
+        if row.neighbours
+    ]
+    return TextTable(
+        (result.axis_label, f"neighbours' bound, in {result.quantity_unit}", "on instance"), rows
+    )
 
 
 def learners(result: Measurement) -> TextTable:
@@ -65,6 +76,16 @@ def leaders(trials: Sequence[TrialSummary], count: int = 10) -> TextTable:
         confirmed = "" if trial.confirmed is None else as_text(trial.confirmed)
         rows.append((str(trial.number), as_text(trial.objective), confirmed, as_text(trial.parameters)))
     return TextTable(("trial", "searched", "confirmed", "parameters"), rows)
+
+
+def families(scouted: Sequence[Scouted]) -> TextTable:
+    rows = []
+    for one in scouted:
+        numbers = ("" if number is None else f"{number:z.2f}" for number in (one.objective, one.slope))
+        rows.append(
+            (one.family, *numbers, f"left out: {one.reason}" if one.reason else "censored" * one.censored)
+        )
+    return TextTable(("family", "best searched objective", "its slope", ""), rows)
 
 
 def flat(parameters: Mapping[str, Any]) -> dict[str, Any]:

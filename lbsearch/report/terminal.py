@@ -12,7 +12,7 @@ from lbsearch.certificates.statement import exact
 from lbsearch.limits import power_text
 from lbsearch.measurement.schema import Interval, Measurement
 from lbsearch.report import wording
-from lbsearch.report.tables import position
+from lbsearch.report.tables import neighbours, position
 
 COLOURS = {"polynomial": "red", "exponential": "red", "flat": "green", "falling": "green", "trivial": "green"}
 
@@ -42,6 +42,7 @@ def summary(result: Measurement) -> RenderableType:
         _learners(result),
         Text(),
         *_sandwich(result),
+        *_neighbours(result),
         *(Text(line, "dim") for line in (wording.search_sentences(result.search) if result.search else ())),
         Text(
             f"Plain slope of {result.symbol}: {slopes.plain}. Slope of {guarded}: "
@@ -88,6 +89,11 @@ def _sandwich(result: Measurement) -> list[RenderableType]:
     shown = [table(headers, rows)] if any(row.certified for row in result.horizons) else []
     parts: list[RenderableType] = [*shown, *(Text(note, "dim") for note in notes)]
     return [*parts, Text()] if parts else []
+
+
+def _neighbours(result: Measurement) -> list[RenderableType]:
+    found = neighbours(result)
+    return [table(*found), Text(f"{wording.NEIGHBOURS}\n", "dim")] if found.rows else []
 
 
 def _learners(result: Measurement) -> Table:

@@ -1,8 +1,9 @@
 """A study's theorem, checked again as the report is drawn."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lbsearch.constructions.from_file import point_of
 from lbsearch.measurement.schema import Measurement
@@ -15,6 +16,7 @@ class Shown(NamedTuple):
     statement: str
     remark: str
     line: list[tuple[float, float]]  # the bound, at the positions that lie in its range
+    construction: str = ""  # the file's text
 
 
 def shown(file: Path, result: Measurement, digest: str) -> Shown | None:
@@ -38,12 +40,30 @@ def shown(file: Path, result: Measurement, digest: str) -> Shown | None:
         return Shown(text, "Its proof picks epsilon for each K, so it is not drawn beside this family.", [])
     if result.delta > float(checked.construction.delta):
         return Shown(text, "It is not drawn, since the measurement allows a larger delta.", [])
-    line, factor = [], claim["constant"] * (math.log(1 / result.delta) if claim["log_delta"] else 1)
+    line = []
     for row in result.horizons:
         given = result.parameters | {result.axis: row.position, "H": row.horizon, "eps": row.epsilon}
-        if checked.construction.contains(point := point_of(checked.construction, given)):
-            steps = row.horizon if claim["unit"] == "episodes" else 1
-            bound = factor * float(evaluate(parse(claim["rate"]), point)) * steps
-            line.append((row.position, bound / (row.horizon if result.unit == "episodes" else 1)))
+        if bound := bound_at(checked, given, result.delta, result.unit):
+            line.append((row.position, bound))
     drawn = f"{len(line)} of the {len(result.horizons)} measured points lie in its range"
-    return Shown(text, f"{drawn}{', and the first figure draws it there' if line else ''}.", line)
+    return Shown(
+        text,
+        f"{drawn}{', and the first figure draws it there' if line else ''}.",
+        line,
+        checked.construction.text,
+    )
+
+
+def bound_at(checked: theorem.Checked, given: Mapping[str, Any], delta: float, unit: str) -> float | None:
+    """A PAC bound in a measurement's unit, if the point is in its range."""
+    claim, point = checked.claim, point_of(checked.construction, given)
+    if checked.construction.is_regret or not checked.construction.contains(point):
+        return None
+    factor = claim["constant"] * (math.log(1 / delta) if claim["log_delta"] else 1)
+    steps = given["H"] if claim["unit"] == "episodes" else 1
+    return (
+        factor
+        * float(evaluate(parse(claim["rate"]), point))
+        * steps
+        / (given["H"] if unit == "episodes" else 1)
+    )

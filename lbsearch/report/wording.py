@@ -8,6 +8,12 @@ from lbsearch.limits import amount, power_text
 from lbsearch.measurement.schema import AtHorizon, Complexity, Measurement, SearchSummary
 from lbsearch.plugin.fields import as_text
 
+NEIGHBOURS = (
+    "The neighbours' bound is for every algorithm that is right on one instance, and also on some models "
+    "near "
+    "it that are not in the family. It is not a bound on the family, and N may lie below it."
+)
+
 
 def complexity(value: Complexity, with_interval: bool = True) -> str:
     """N, with its interval. A censored N is a lower limit, and reads as one."""
@@ -87,6 +93,18 @@ def search_sentences(search: SearchSummary) -> list[str]:
         f"The best searched objective, {search.best_objective:.3g}, is biased upward: "
         "only the confirmed numbers are results."
     ]
+    if search.families:
+        tried = [one for one in search.families if not one.reason]
+        left = f" {len(search.families) - len(tried)} more were left out; the report says why." * (
+            tried != search.families
+        )
+        sentences.insert(
+            0, f"{tried[0].family} came first among {len(tried)} families, on a few trials each.{left}"
+        )
+        if censored := [one.family for one in tried if one.censored]:
+            sentences.insert(1, f"N was only a lower limit in the best trial of: {', '.join(censored)}.")
+    if search.history and search.history[-1].polished:
+        sentences.append(f"Trial {search.history[-1].number} is one more, from polishing the best of those.")
     if search.censored:
         numbers = ", ".join(map(str, search.censored))
         sentences.append(f"Ranked by a lower limit, at max_episodes: trials {numbers}.")
@@ -104,7 +122,9 @@ def quantity(result: Measurement) -> str:
 
 def parameters(result: Measurement) -> str:
     """In full where bounds stand beside them, since a bound need not hold for rounded values."""
-    return as_text(result.parameters, rounded=not any(row.certified for row in result.horizons))
+    return as_text(
+        result.parameters, rounded=not any(row.certified or row.neighbours for row in result.horizons)
+    )
 
 
 def values(result: Measurement, names: Iterable[str]) -> str:

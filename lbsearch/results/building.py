@@ -27,9 +27,17 @@ SCOPE = "This speaks of these learners on these {}. Only a certificate speaks of
 
 
 def build_result(
-    curve: Curve, bounds: list[Bound], remarks: list[str], search: SearchSummary | None = None, seen: int = 0
+    curve: Curve,
+    bounds: list[Bound],
+    remarks: list[str],
+    search: SearchSummary | None = None,
+    seen: int = 0,
+    proved: Sequence[float | None] = (),
 ) -> Result:
-    """`bounds` are by point, and `remarks` join the notes. A search saw the first `seen` points."""
+    """`bounds` are by point, and `remarks` join the notes. A search saw the first `seen` points.
+
+    A theorem's `proved` values at the points say whose growth it is, in place of `bounds`.
+    """
     experiment, results, judgement, growth = curve.experiment, curve.results, curve.judgement, curve.growth()
     question, bounds = experiment.question, bounds or [Bound()] * len(results)
     rules = {rule.key: rule.text(question) for rule in experiment.rules}
@@ -42,7 +50,9 @@ def build_result(
         learners[UNIFORM] = unmeasured(name=UNIFORM, role="general")
     owner, statement, notes = None, judgement.statement, [*judgement.notes, *curve.notes]
     if judgement.verdict in RISING:
-        owner, sentence, sources = attribute(curve, [bound.certified for bound in bounds])
+        owner, sentence, sources = attribute(
+            curve, proved if any(proved) else [bound.certified for bound in bounds]
+        )
         statement, notes = f"{statement} {sentence}", [*sources, *notes]
     estimates = [
         (at, name, at.estimates[name]) for at in results for name in learners if name in at.estimates
@@ -124,7 +134,7 @@ def _at_horizon(result: PointResult, labels: Collection[str], bound: Bound, held
     stats, found = result.stats, result.estimates
     return AtHorizon(
         **_complexity(result.best_estimate),
-        **{key: value for key, value in bound._asdict().items() if key != "text"},
+        **{key: value for key, value in bound._asdict().items() if not key.endswith("text")},
         horizon=result.point.horizon,
         position=result.point.position,
         budget=result.point.budget,

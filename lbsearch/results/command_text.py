@@ -27,7 +27,8 @@ def command(verb: str, subject: Any, keys: Mapping[str, Any], options: Iterable[
     given["plugins"] = [Path(file).name for file in as_list(given.get("plugins", ()))]
     given = {key: value for key, value in given.items() if _is_given(value)}
     if "family" in given:
-        given["family"] = _portable(given["family"])
+        families = list(map(_portable, as_list(given["family"])))
+        given["family"] = families if families[1:] else families[0]
     subjects = [] if subject is None else [_portable(subject)]
     if options is None or given.keys() <= {*options, "plugins"}:
         try:
@@ -60,7 +61,7 @@ def _option(key: str, value: Any) -> list[str]:
     if key == "parameters":
         return [word for name, item in value.items() for word in ("--set", f"{name}={_text(item)}")]
     option = f"--{key.replace('_', '-')}"
-    if key.endswith(REPEATED):
+    if key.endswith(REPEATED) or key == "family":
         return [word for item in as_list(value) for word in (option.removesuffix("s"), _text(item))]
     return [option, _text(as_list(value) if not isinstance(value, Mapping) else value)]
 

@@ -9,7 +9,7 @@ from lbsearch.discovery.demands import Demands
 from lbsearch.discovery.estimate import DELTA
 from lbsearch.discovery.proving import Finalist
 from lbsearch.discovery.writing import estimate_text
-from lbsearch.results.folder import UNPROVED
+from lbsearch.results.folder import FOUND, UNPROVED
 from lbsearch.results.result import Result
 from lbsearch.theorem_checker.theorem import Checked
 from lbsearch.theorems.result import Theorem
@@ -19,7 +19,7 @@ class Discovery(Theorem):
     """A theorem, with the text of the `construction` that was found, and the `result` of measuring it."""
 
     def __init__(self, checked: Checked, result: Result, facts: Mapping[str, Any], notes: Sequence[str]):
-        super().__init__(checked, result.family)
+        super().__init__(checked, FOUND)
         self.construction, self.result, self.notes = checked.construction.text, result, list(notes)
         self._facts = dict(facts)
 

@@ -34,6 +34,7 @@ THEOREM = "theorem.json"
 FOUND, UNPROVED = "construction.toml", "unproved.toml"  # by `construct`
 PLUGINS = "plugin-files"
 MODEL = "model-file"  # a copy of the model file that was the family
+FAMILIES = "families"  # the scouting of several
 EARLIER = "earlier"  # results that a changed plugin has replaced
 LOCK = ".lbsearch.lock"
 RESULT_FILES = (RUNS, REPORT, ORIGIN, CONSTRUCTION, THEOREM, CERTIFICATES, PLUGINS, MODEL, RESULT)

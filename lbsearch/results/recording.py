@@ -29,7 +29,7 @@ from lbsearch.theorem_checker.theorem import digest
 if TYPE_CHECKING:  # `measure` does without Optuna
     from lbsearch.search.study import Study
 
-SEARCH_OPTIONS = ("family", "trials", "seed")  # and those that begin with confirm_
+SEARCH_OPTIONS = ("family", "learner", "trials", "seed")  # and those that begin with confirm_
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,11 @@ def record_certificates(out: Path, experiment: Experiment, bounds: Sequence[Boun
     home, axis = out / folder.CERTIFICATES, experiment.question.axis
     for earlier in home.glob(f"{glob.escape(axis)}-*.json"):
         earlier.unlink()
-    for value, bound in zip(experiment.axis_values, bounds, strict=True):
-        if bound.text:
-            home.mkdir(exist_ok=True)
-            folder.replace(home / f"{axis}-{value}.json", bound.text.encode())
+    for value, bound in zip(experiment.axis_values, bounds, strict=False):
+        for ending, text in ("", bound.text), ("-neighbours", bound.neighbours_text):
+            if text:
+                home.mkdir(exist_ok=True)
+                folder.replace(home / f"{axis}-{value}{ending}.json", text.encode())
 
 
 def record_theorem(out: Path, experiment: Experiment | None) -> None:

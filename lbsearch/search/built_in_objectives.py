@@ -11,6 +11,8 @@ from lbsearch.measurement.growth import ALL, halves, slope_of
 from lbsearch.plugin.hooks import hookimpl
 from lbsearch.search.objective import Objective, Trial
 
+EQUAL = 0.1  # certified slopes that are this close count as equal
+
 
 class Exponent(Objective):
     """Until a construction is harder than a bandit this asks for hardness, and after that for growth."""
@@ -58,6 +60,28 @@ class Certified(Objective):
         if missing := sum(bound is None for bound in bounds):
             return -1 - missing / len(bounds)
         return max(min(bound_slope(axis, bounds, half) for half in halves(len(axis))), -1.0)
+
+    def best(self, trials: Sequence[Trial]) -> int:
+        """The largest bound at the top, among those whose slopes are as steep as any that lasts.
+
+        A small bound can be steep because it is smaller still at first. So a slope that falls from
+        the lower half to the upper is taken to fall as far again.
+        """
+        values = [self.value(trial) for trial in trials]
+        slopes = (
+            [bound_slope(one.positions, one.bounds, half) for half in halves(len(one.bounds))]
+            for one in trials
+        )
+        lasting = max(
+            min(value, 2 * upper - lower) for value, (lower, upper) in zip(values, slopes, strict=True)
+        )
+        least = lasting - EQUAL
+        whole = [all(trial.bounds) for trial in trials]
+        ranks = [
+            (is_whole, value >= least, trial.bounds[-1] or 0 if is_whole else value)
+            for trial, value, is_whole in zip(trials, values, whole, strict=True)
+        ]
+        return ranks.index(max(ranks))
 
 
 def bound_slope(axis: Sequence[float], bounds: Sequence[float | None], part: slice = ALL) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from lbsearch.certificates.statement import short_bound
 from lbsearch.errors import Infeasible, InputError
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.measurement.axis_results import Curve
@@ -16,6 +17,7 @@ from lbsearch.measurement.schema import SearchSummary
 from lbsearch.measurement.seeds import PLAYOFF, Seeds
 from lbsearch.measurement.sequential import settle
 from lbsearch.plugin import fields
+from lbsearch.search.polishing import best_of, polished
 from lbsearch.search.storage import Finished
 from lbsearch.search.study import Study
 from lbsearch.search.trials import RunningTrial, score
@@ -40,9 +42,16 @@ def confirm_winner(
     `extend` adds trials to `history`, and returns whether it could.
     """
     entrants, dropped = _entrants(study, history, tasks, extend)
+    if study.objective.uses_bounds and study.space.ranges:
+        best = polished(study, history, tasks, progress, seconds_left)
+        history = [*history, *[best] * best.summary.polished]
+        if not isinstance(entrant := _entrant(study, best, tasks), Infeasible):
+            entrants = {best.summary.number: entrant} | entrants
     played = _play_off(study, entrants, tasks, progress) if len(entrants) > 1 else {}
     confirmed = {number: float(one.values[0]) for number, one in played.items()}
     winner = max(entrants, key=lambda number: confirmed.get(number, 0))
+    if played and study.objective.uses_bounds:
+        winner = list(played)[best_of(study.objective, list(played.values()))]
     experiment, extents = entrants[winner]
     notes = [f"Trial {number} was dropped as a finalist: {error}." for number, error in dropped.items()]
     notes += tasks.call(family_notes, experiment.points)
@@ -52,7 +61,7 @@ def confirm_winner(
         notes.append("The informed learner is not shown, since the family's instances are too many to hold.")
     beat_defaults, comparison = _against_defaults(study, history, played, winner)
     curve = settle(experiment, tasks, progress, "confirming", seconds_left)
-    bounds = bounds_at(curve.experiment.points, tasks, progress, with_text=True)
+    bounds = bounds_at(curve, tasks, progress, with_text=True)
     reasons = {number: {"reason": error.reason} for number, error in dropped.items()}
     trials = [
         trial.summary.model_copy(update={"confirmed": confirmed.get(number), **reasons.get(number, {})})
@@ -86,15 +95,7 @@ def _entrants(
 ) -> tuple[dict[int, Entrant], dict[int, Infeasible]]:
     """The finalists, and those that had to give way, since their fresh seeds draw an infeasible instance."""
 
-    @cache
-    def checked(number: int) -> Entrant | Infeasible:
-        experiment = replace(study.confirmation, family=study.space.member(history[number].suggested))
-        runs = [*experiment.measuring_seeds, _halved(study, experiment).seeds(PLAYOFF, number)]
-        try:
-            return experiment, tasks.call(_check, experiment, runs, study.informed)
-        except Infeasible as error:
-            return error
-
+    checked = cache(lambda number: _entrant(study, history[number], tasks))
     dropped: dict[int, Infeasible] = {}
     while True:
         lost = {_place(history[number]) for number in dropped}
@@ -108,6 +109,15 @@ def _entrants(
             if len(dropped) >= MAX_DROPPED or not (extend and extend()):
                 raise InputError(f"every trial has an infeasible instance, such as: {dropped[min(dropped)]}")
             dropped = {}  # as a resumed study would, start again from all the trials
+
+
+def _entrant(study: Study, trial: Finished, tasks: Tasks) -> Entrant | Infeasible:
+    experiment = replace(study.confirmation, family=study.space.member(trial.suggested))
+    runs = [*experiment.measuring_seeds, _halved(study, experiment).seeds(PLAYOFF, trial.summary.number)]
+    try:
+        return experiment, tasks.call(_check, experiment, runs, study.informed)
+    except Infeasible as error:
+        return error
 
 
 def _check(experiment: Experiment, runs: Sequence[Seeds], informed: Entry | None) -> list[Extent]:
@@ -141,9 +151,9 @@ def _against_defaults(
     """Whether the winner surely beat the first trial, allowing for its being picked, and that in words."""
     if not study.space.ranges:
         return None, []
-    own, first = fields.values(study.space.family), study.space.values(history[DEFAULTS].suggested)
+    usual, first = fields.values(study.space.family), study.space.values(history[DEFAULTS].suggested)
     defaults = f"the family's defaults (trial {DEFAULTS})"
-    if any(own[name] != value for name, value in first.items()):
+    if any(usual[name] != value for name, value in first.items()):
         defaults = f"the values of trial {DEFAULTS}, which stand in for defaults that the ranges leave out"
     if winner == DEFAULTS:
         return False, [f"The search did not beat {defaults}: they won."]
@@ -153,6 +163,17 @@ def _against_defaults(
         return None, [f"The winner was not compared with {defaults}: one of the two is censored."]
     if not all(played[number].has_bootstrap(study.objective) for number in (winner, DEFAULTS)):
         return None, [f"The winner was not compared with {defaults}: the objective has no bootstrap."]
+    if study.objective.uses_bounds:  # which have no noise
+        other, own = pair = played[DEFAULTS], played[winner]
+        tops = (
+            short_bound(top) if (top := one.trial(study.objective).bounds[-1]) else "none"
+            for one in (own, other)
+        )
+        scores = f"its objective is {own.values[0]:.3g} against {other.values[0]:.3g}, and its last bound"
+        beat = best_of(study.objective, pair) == 1
+        return beat, [
+            f"The winner {'beat' if beat else 'did not beat'} {defaults}: {scores} {' against '.join(tops)}."
+        ]
     lead = played[winner].values - played[DEFAULTS].values
     beat = bool(lead[0] > (error := margin(lead, RISK / (len(played) - 1))))
     scores = f"on fresh seeds its objective leads by {lead[0]:.3g}, give or take {error:.3g}"

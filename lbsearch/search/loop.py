@@ -20,7 +20,7 @@ from lbsearch.errors import Infeasible, InputError, TooLarge
 from lbsearch.execution.fingerprint import is_built_in
 from lbsearch.execution.read_tracking import Inputs
 from lbsearch.execution.tasks import Progress, Tasks
-from lbsearch.measurement.experiment import Experiment, Extent
+from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.schema import TrialSummary
 from lbsearch.measurement.seeds import SEARCHING
 from lbsearch.plugin import fields
@@ -28,21 +28,21 @@ from lbsearch.search.deadline import Deadline
 from lbsearch.search.samplers import ask, make_sampler, rehearse
 from lbsearch.search.storage import Finished, Store
 from lbsearch.search.study import Study
-from lbsearch.search.trials import RunningTrial, score
+from lbsearch.search.trials import RunningTrial, score, screened
 
 INFEASIBLE_IN_A_ROW = 100  # after this many the search ends
 PRUNE_AFTER = 8  # trials; a later one is pruned if it cannot reach their median
 
 
 class Search:
-    def __init__(self, study: Study, store: Store, tasks: Tasks, progress: Progress):
+    def __init__(self, study: Study, store: Store | None, tasks: Tasks, progress: Progress):
         self._study, self._store, self._tasks, self._progress = study, store, tasks, progress
         sampler = make_sampler(study.file.sampler, study.file.seed)
         self._optuna_study = optuna.create_study(direction="maximize", sampler=sampler)
         self._distributions = study.space.distributions
         rehearse(study.file.sampler, self._distributions)
         self._optuna_study.enqueue_trial(study.space.defaults)
-        self._stored = store.load()
+        self._stored = store.load() if store else []
         self._key = tasks.key(study.search.contenders, study.search.question, study.objective)
         self._history: list[Finished] = []
         self._values: list[float] = []  # of the feasible trials
@@ -116,17 +116,13 @@ class Search:
         return self._tasks.call(_hold, search, stored.inputs)
 
     def _screen(self, number: int, suggested: Mapping[str, Any]) -> RunningTrial | TrialSummary:
-        """Parameters that are infeasible, or past a limit, are found here, at the held-out horizons too."""
         study = self._study
         try:
-            family = study.space.member(suggested)
-            search, confirmation = (replace(one, family=family) for one in (study.search, study.confirmation))
-            first = self._tasks.call(_check, search, confirmation, number, not self._values)
+            return screened(study, number, suggested, not self._values, self._tasks)
         except (Infeasible, TooLarge) as error:
             reason = error.reason if isinstance(error, Infeasible) else str(error.__cause__ or error)
             parameters = fields.recorded(fields.values(study.space.family) | study.space.values(suggested))
             return TrialSummary(number=number, state="infeasible", parameters=parameters, reason=reason)
-        return RunningTrial(number, search, search.yardstick(first.states, first.actions))
 
     def _record(self, trial: optuna.Trial, finished: Finished) -> None:
         summary = finished.summary
@@ -134,7 +130,7 @@ class Search:
             finished = self._stored[summary.number]
             _require_same(finished.summary, summary)
             summary = finished.summary
-        else:
+        elif self._store:
             self._store.add(finished)
         self._history.append(finished)
         if summary.objective is not None:
@@ -161,16 +157,6 @@ class Search:
             shown = {name: best.parameters[name] for name in list(self._study.space.ranges)[:5]}
             remark = f"best {best.objective:.3g} (trial {best.number}: {fields.as_text(shown)})"
         self._progress("searching", len(self._values), self._wanted, remark)
-
-
-def _check(search: Experiment, confirmation: Experiment, number: int, is_first: bool) -> Extent:
-    if is_first:
-        search.check()  # epsilon, against the range of the rewards
-    searched = replace(search, entries=tuple(entry for entry in search.entries if entry.contends))
-    first = searched.check_family([search.seeds(SEARCHING, number)])[0]
-    if held_out := confirmation.axis_values[len(search.axis_values) :]:
-        confirmation.with_axis_values(held_out).check_family()
-    return first
 
 
 def _hold(search: Experiment, inputs: Sequence[Inputs]) -> bool:

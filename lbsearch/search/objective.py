@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+
 from lbsearch.mdp import Floats
 from lbsearch.measurement.estimate import Estimate
 from lbsearch.measurement.growth import Growth
@@ -45,3 +47,7 @@ class Objective(Plugin):
     def ceiling(self, top: Trial) -> float:
         """An upper limit on the value, from the top point alone."""
         return float("inf")
+
+    def best(self, trials: Sequence[Trial]) -> int:
+        """The place of the first best of these. It is asked only under `uses_bounds`, without noise."""
+        return int(np.argmax([np.ravel(self.value(trial))[0] for trial in trials]))

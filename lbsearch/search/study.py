@@ -27,10 +27,22 @@ class Study:
     search: Experiment  # of the family with only its fixed values set
     confirmation: Experiment  # on the held-out horizons too, with more replicates
     informed: Entry | None  # joins the confirmation where the family is small enough
+    keeps_rules: bool = False  # whether a member that breaks a rule is infeasible
 
     @classmethod
-    def of(cls, file: StudyFile, more: Confirm, family: Family, registry: Registry, tasks: Tasks) -> "Study":
-        """`more` adds horizons and learners to the confirmation, and can replace its replicates."""
+    def of(
+        cls,
+        file: StudyFile,
+        more: Confirm,
+        family: Family,
+        registry: Registry,
+        tasks: Tasks,
+        is_attack: bool = False,
+    ) -> "Study":
+        """`more` adds horizons and learners to the confirmation, and can replace its replicates.
+
+        In an attack the default learners join it too, but never count as the best.
+        """
         objective = registry.build(Objective, file.objective)
         make_sampler(file.sampler, file.seed)
         space = Space.of(family, file.parameters)
@@ -53,9 +65,12 @@ class Study:
             raise InputError(f"confirm.{other} is given, but the axis is {axis}; use confirm.{key}")
         held_out = _held_out(file, search) if axis == "horizon" else _held_out_values(file, search)
         learners = [*(file.learners or search.contenders), *own.learners, *more.learners]
+        compare = [*file.compare, *own.compare, *more.compare]
+        listed = {entry.label for entry in portfolio.entries(learners, compare)}
+        compare += [name for name in portfolio.defaults(informed=False) if is_attack and name not in listed]
         confirmation = replace(
             search.with_axis_values([*search.axis_values, *held_out]),
-            entries=portfolio.entries(learners, [*file.compare, *own.compare, *more.compare]),
+            entries=portfolio.entries(learners, compare),
             replicates=own.replicates or REPLICATES,
             open_replicates=False,
             open_ladder=search.open_ladder and own.horizons is None,

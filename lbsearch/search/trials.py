@@ -4,24 +4,28 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from lbsearch.env import Learner
-from lbsearch.errors import PluginError
+from lbsearch.errors import Infeasible, PluginError
 from lbsearch.execution.tasks import Done, Tasks
+from lbsearch.limits import evenly
 from lbsearch.mdp import Floats
+from lbsearch.measurement.audit import audit, broken_rules
 from lbsearch.measurement.certifying import quick_bound
 from lbsearch.measurement.estimate import Estimate
-from lbsearch.measurement.experiment import Experiment
+from lbsearch.measurement.experiment import Experiment, Extent
 from lbsearch.measurement.instances import Instances
 from lbsearch.measurement.race import race
 from lbsearch.measurement.schema import TrialSummary
-from lbsearch.measurement.seeds import PLAYOFF, Seeds
+from lbsearch.measurement.seeds import PLAYOFF, SEARCHING, Seeds
 from lbsearch.measurement.uniform_policy import uniform_estimate, uniform_suffices
 from lbsearch.plugin import blaming
 from lbsearch.search.built_in_objectives import bound_slope
 from lbsearch.search.objective import Objective, Trial
+from lbsearch.search.study import Study
 
 
 @dataclass
@@ -45,6 +49,38 @@ class RunningTrial:
         found = [self.done[position].result for position in sorted(self.done)]
         given = ((), [one.certified for one in found]) if objective.uses_bounds else (found, ())
         return Trial(self.experiment.parameters, sorted(self.done), self.yardstick, *given)
+
+
+def screened(
+    study: Study, number: int, suggested: Mapping[str, Any], is_first: bool, tasks: Tasks
+) -> RunningTrial:
+    """Raises for parameters that are infeasible or past a limit, at the held-out horizons too."""
+    family = study.space.member(suggested)
+    search, confirmation = (replace(one, family=family) for one in (study.search, study.confirmation))
+    first = tasks.call(_check, search, confirmation, number, is_first)
+    if study.keeps_rules:
+        tasks.call(require_rules, confirmation)
+    return RunningTrial(number, search, search.yardstick(first.states, first.actions))
+
+
+def _check(search: Experiment, confirmation: Experiment, number: int, is_first: bool) -> Extent:
+    if is_first:
+        search.check()  # epsilon, against the range of the rewards
+    searched = replace(search, entries=tuple(entry for entry in search.entries if entry.contends))
+    first = searched.check_family([search.seeds(SEARCHING, number)])[0]
+    if held_out := confirmation.axis_values[len(search.axis_values) :]:
+        confirmation.with_axis_values(held_out).check_family()
+    return first
+
+
+def require_rules(experiment: Experiment) -> None:
+    """On three instances at each point."""
+    ladder = []
+    for point in experiment.points:
+        instances = Instances(point)
+        ladder.append(audit(map(instances.instance, evenly(instances.size, 3)), point, experiment.rules))
+    for key, how in broken_rules(ladder, experiment.rules).items():
+        raise Infeasible(f"it breaks the rule {key}: {how}", f"it breaks the rule {key}")
 
 
 def score(

@@ -19,6 +19,7 @@ class Decoy(lb.Family):
     """
 
     name = "decoy"
+    is_decoy = True
     exponents = {"": 0}
     held_out = (2**24, 2**30)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 import lbsearch as lb
-from lbsearch.api.optimize import prepare
+from lbsearch.api.studies import prepare
 from lbsearch.execution.tasks import Tasks
 from lbsearch.measurement.schema import TrialSummary
 from lbsearch.search.deadline import Deadline, confirmation_seconds
@@ -29,7 +29,7 @@ def test_the_time_kept_covers_the_confirmation_and_is_not_far_more(tmp_path, pow
     trials = lb.optimize(keys, out=tmp_path, workers=0).search.history
     searching = [10 * horizon**power for horizon in (2, 4)]
     confirming = sum(work) - len(trials) * sum(searching)
-    study, *_ = prepare(keys, {}, Tasks())
+    (study,) = prepare(keys, {}, Tasks()).studies.values()
     history = [Finished(trial.parameters, TrialSummary(**dict(trial)), searching) for trial in trials]
     assert confirming <= confirmation_seconds(study, history, workers=1) <= 2 * confirming
     assert not Deadline(confirming).allows(1, study, history, workers=1)

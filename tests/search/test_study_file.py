@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import lbsearch as lb
-from lbsearch.api.optimize import prepare
+from lbsearch.api.studies import prepare
 from lbsearch.config.study_file import read_study
 from lbsearch.execution.tasks import Tasks
 
@@ -18,7 +18,7 @@ switch_time = 0.25
 
 def identity(path, text):
     path.write_bytes(text.encode())
-    return prepare(path, {}, Tasks())[0].identity()
+    return next(iter(prepare(path, {}, Tasks()).studies.values())).identity()
 
 
 @pytest.mark.parametrize(
@@ -71,4 +71,4 @@ def test_a_file_that_is_not_utf8_is_refused(tmp_path):
     "path", sorted(Path(__file__).parents[2].glob("studies/*.toml")), ids=lambda p: p.name
 )
 def test_the_shipped_studies_are_valid(path):
-    assert prepare(path, {}, Tasks())[0].search.axis_values
+    assert next(iter(prepare(path, {}, Tasks()).studies.values())).search.axis_values

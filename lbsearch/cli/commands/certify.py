@@ -16,6 +16,9 @@ from lbsearch.cli import options
 @click.option("--access", metavar="online|generative", help="A generative model's queries are counted.")
 @click.option("--setting", metavar="episodic|discounted", help="If discounted, the discount is 1 - 1/H.")
 @click.option("--discount", metavar="GAMMA", help="The discounted setting, with H = 1/(1 - GAMMA).")
+@click.option(
+    "--neighbours", "--neighbors", is_flag=True, help="Bound one MDP or instance, by the models near it."
+)
 @click.option("--average", is_flag=True, help="Prefer a bound on average to a larger worst-case one.")
 @click.option("--case", metavar="A|B|C", help="[default: the best]")
 @click.option("--cost", metavar="kl|hellinger|tv", help="[default: the best]")
@@ -82,9 +85,10 @@ def _show_table(attempts: list[Any]) -> None:
         )
         rows.append([*place, *cells, reason or file or ""])
     options.show(table([*swept, "H", "epsilon", claim["unit"], "scope", ""], rows))
+    scope = "on average over the instances, or on each of them, as the scope says"
+    scope = "on one instance and on each of its neighbours" if "neighbours_of" in claim else scope
     click.echo(
         f"Every algorithm needs a budget of at least so many {claim['unit']} to return an epsilon-optimal "
-        f"policy\nwith probability 1 - {exact(claim['delta'])} in the {claim['setting']} setting: on average "
-        "over the instances, or on each of them, as the scope says.\n"
+        f"policy\nwith probability 1 - {exact(claim['delta'])} in the {claim['setting']} setting: {scope}.\n"
         "Each bound holds at its own horizon. Together they prove no exponent."
     )

@@ -8,7 +8,15 @@ from lbsearch.cli.endings import resumable
 
 @click.command("optimize")
 @click.argument("study", required=False, metavar="[STUDY.toml]")
-@click.option("--family", metavar="NAME", help="The family to search, with or without a study file.")
+@click.option(
+    "--family", multiple=True, metavar="NAME", help="The family to search. Of several, the best is studied."
+)
+@click.option(
+    "--learner",
+    multiple=True,
+    metavar="NAME[:OPTION=VALUE]",
+    help="Attack it. Without a family, all that keep the rules are tried.",
+)
 @click.option("--out", metavar="DIR", help="Where the study is kept.  [default: out/NAME]")
 @click.option("--trials", metavar="N", help="Feasible trials in all.  [default: 40]")
 @click.option("--timeout", metavar="10h", help="End the search in time to confirm and report by then.")
@@ -24,13 +32,17 @@ from lbsearch.cli.endings import resumable
 @options.learners("--confirm-compare", help="One more, that is never the best.")
 @options.plugins
 @options.as_json
-def command(study: str | None, as_json: bool, **given: Any) -> None:
+def command(study: str | None, learner: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Search a family for the largest exponent of H, and confirm it.
 
     The same command resumes a study that was cut short, and more --trials extend it.
     """
+    if learner[1:]:
+        raise click.UsageError("give --learner once; --confirm-compare shows more beside it")
+    given |= {"family": list(given["family"]) or None, "learner": next(iter(learner), None)}
     with resumable():
-        from lbsearch.api.optimize import default_folder, optimize
+        from lbsearch.api.optimize import optimize
+        from lbsearch.api.studies import default_folder
         from lbsearch.report.terminal import summary
 
         result = optimize(study, progress=True, **given)
@@ -38,4 +50,4 @@ def command(study: str | None, as_json: bool, **given: Any) -> None:
         click.echo(result.to_json())
     else:
         options.show(summary(result))
-        click.echo(f"\nReport: {given['out'] or default_folder(study, result.family)}/report.html")
+        click.echo(f"\nReport: {given['out'] or default_folder(study, given, result.family)}/report.html")

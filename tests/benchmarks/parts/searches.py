@@ -6,7 +6,7 @@ from pathlib import Path
 
 import optuna
 
-from lbsearch.api.optimize import prepare
+from lbsearch.api.studies import prepare
 from lbsearch.execution.tasks import Tasks, silent
 from lbsearch.search.deadline import Deadline
 from lbsearch.search.loop import Search
@@ -15,7 +15,7 @@ from lbsearch.search.storage import Store, sqlite_url
 
 def search(source, **keys):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study, *_ = prepare(source, keys, Tasks())
+    (study,) = prepare(source, keys, Tasks()).studies.values()
     with tempfile.TemporaryDirectory() as folder:
         store = Store(sqlite_url(Path(folder, "study.db")), "benchmark", study.space.distributions)
         with closing(store):
