@@ -7,6 +7,7 @@ from functools import cache
 from lbsearch.certificates.statement import short_bound
 from lbsearch.errors import Infeasible, InputError
 from lbsearch.execution.tasks import Progress, Tasks
+from lbsearch.limits import amount, power_text
 from lbsearch.measurement.axis_results import Curve
 from lbsearch.measurement.certifying import Bound, bounds_at
 from lbsearch.measurement.experiment import Experiment, Extent
@@ -68,7 +69,7 @@ def confirm_winner(
         for number, trial in enumerate(history)
     ]
     search = SearchSummary.of(trials, study.objective.name, winner, beat_defaults)
-    return curve, bounds, [*comparison, *notes], search
+    return curve, bounds, [*(_against_others(curve) if study.is_attack else ()), *comparison, *notes], search
 
 
 def finalists(history: Sequence[Finished], count: int) -> list[Finished]:
@@ -178,6 +179,21 @@ def _against_defaults(
     beat = bool(lead[0] > (error := margin(lead, RISK / (len(played) - 1))))
     scores = f"on fresh seeds its objective leads by {lead[0]:.3g}, give or take {error:.3g}"
     return beat, [f"The winner {'surely beat' if beat else 'did not surely beat'} {defaults}: {scores}."]
+
+
+def _against_others(curve: Curve) -> list[str]:
+    """A learner that never settles has no exponent, and this is then what an attack has found."""
+    top, question = curve.results[-1], curve.experiment.question
+    labels = [entry.label for entry in curve.experiment.entries if entry.role == "compare"]
+    others = {
+        label: one.complexity[0] for label in labels if (one := top.estimates.get(label)) and not one.limit
+    }
+    if not others:
+        return []
+    best, own = min(others, key=others.__getitem__), top.best_estimate
+    place = f"At {question.axis_label} = {power_text(top.point.position)}, {question.criterion.symbol} is"
+    size = f"{'more than ' if own.limit else ''}{amount(own.complexity[0])} for {top.best}"
+    return [f"{place} {size}, and {amount(others[best])} for {best}, the best of those compared."]
 
 
 def _small(extents: Sequence[Extent]) -> bool:

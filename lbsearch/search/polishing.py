@@ -1,16 +1,18 @@
 """Polish the best trial of an objective that has no noise. A sampler only comes near an optimum.
 
-Each parameter in turn is scanned around the best point so far, over ever narrower stretches. A bound jumps
-where a count does, and is often largest at the edge of a jump, so no slope is followed.
+Each parameter in turn is scanned around the best point so far, and then all are drawn together, over ever
+narrower stretches. A bound is often largest at the edge of a jump, so no slope is followed.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
-from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
+from optuna.distributions import CategoricalDistribution, IntDistribution
 
 from lbsearch.errors import Infeasible, PluginError, TooLarge
 from lbsearch.execution.tasks import Progress, Tasks
@@ -22,9 +24,8 @@ from lbsearch.search.study import Study
 from lbsearch.search.trials import RunningTrial, score, screened
 
 WIDTHS = 1, 1 / 4, 1 / 16, 1 / 64, 1 / 256  # to each side, as shares of a range
-POINTS = 4  # to each side
-SWEEPS = 3  # at one width, while they still move the best point
-MAX_POINTS = 300
+SCANNED, DRAWN = 9, 32  # points, along one parameter and over all
+POINTS = 160  # after so many at one width, the next is taken
 
 
 def polished(
@@ -37,37 +38,44 @@ def polished(
     """A trial of `history`, or a new one with the next number. That is not stored, but its tasks are."""
     known = [trial for trial in history if trial.summary.state == "complete"]
     running, distributions = rescored(study, known, tasks), study.space.distributions
-    seen, count = [trial.suggested for trial in history], 0
-    best = best_of(study.objective, running)
-    for width in WIDTHS:
-        for _ in range(SWEEPS):
-            before = best
-            for name, distribution in distributions.items():
-                if count >= MAX_POINTS or seconds_left() <= 0:
-                    break
-                centre, fresh = known[best].suggested, {}
-                for suggested in (
-                    centre | {name: value} for value in _around(distribution, centre[name], width)
-                ):
-                    if suggested not in seen:
-                        seen.append(suggested)
-                        try:
-                            fresh[len(seen)] = suggested, screened(study, len(seen), suggested, False, tasks)
-                        except (Infeasible, TooLarge):
-                            continue
-                summaries = score([one for _, one in fresh.values()], study.objective, SEARCHING, tasks)
-                for summary in sorted(summaries, key=lambda one: one.number):
-                    suggested, one = fresh[summary.number]
-                    running.append(one)
-                    known.append(
-                        Finished(
-                            suggested, summary.model_copy(update={"number": len(history), "polished": True})
-                        )
-                    )
-                best, count = best_of(study.objective, running), count + len(fresh)
-            if best == before:
-                break
-        progress("polishing", WIDTHS.index(width) + 1, len(WIDTHS), f"{count} points")
+    seen, rng = [trial.suggested for trial in history], np.random.default_rng(study.file.seed)
+    numeric = [name for name, one in distributions.items() if not isinstance(one, CategoricalDistribution)]
+
+    def around(centre: dict[str, Any], name: str | None, width: float) -> list[dict[str, Any]]:
+        if name is None:
+            draws = rng.random((DRAWN, len(numeric)))
+            pairs = (zip(numeric, row, strict=True) for row in draws)
+            return [
+                centre | {own: _near(distributions[own], centre[own], width, at) for own, at in row}
+                for row in pairs
+            ]
+        values = getattr(distributions[name], "choices", None)
+        scan = (_near(distributions[name], centre[name], width, at) for at in np.linspace(0, 1, SCANNED))
+        return [centre | {name: value} for value in values or scan]
+
+    def run(points: list[dict[str, Any]]) -> None:
+        fresh = {}
+        for point in (one for one in points if one not in seen):
+            seen.append(point)
+            with suppress(Infeasible, TooLarge):
+                fresh[len(seen)] = point, screened(study, len(seen), point, False, tasks)
+        summaries = score([one for _, one in fresh.values()], study.objective, SEARCHING, tasks)
+        for summary in sorted(summaries, key=lambda one: one.number):
+            point, one = fresh[summary.number]
+            running.append(one)
+            known.append(
+                Finished(point, summary.model_copy(update={"number": len(history), "polished": True}))
+            )
+
+    best, names = best_of(study.objective, running), cycle([*distributions, *[None] * (len(numeric) > 1)])
+    for done, width in enumerate(WIDTHS):
+        progress("polishing", done, len(WIDTHS), "")
+        most, idle = len(seen) + POINTS, 0
+        while idle <= len(distributions) and len(seen) < most and seconds_left() > 0:
+            run(around(known[best].suggested, next(names), width))
+            before, best = best, best_of(study.objective, running)
+            idle = idle + 1 if best == before else 0
+    progress("polishing", len(WIDTHS), len(WIDTHS), "")
     return known[best]
 
 
@@ -89,16 +97,14 @@ def best_of(objective: Objective, candidates: Sequence[RunningTrial]) -> int:
     return int(place)
 
 
-def _around(distribution: BaseDistribution, centre: Any, width: float) -> Iterator[Any]:
-    if isinstance(distribution, CategoricalDistribution):
-        yield from distribution.choices
-        return
-    domain: Any = distribution
+def _near(domain: Any, centre: float, width: float, share: float) -> float:
+    """The value at this share of the stretch around the centre, to five digits."""
     forth, back = (math.log, math.exp) if domain.log else (float, float)
-    low, high, is_whole = forth(domain.low), forth(domain.high), isinstance(domain, IntDistribution)
-    reach = width * (high - low)
-    for place in np.linspace(
-        max(forth(centre) - reach, low), min(forth(centre) + reach, high), 2 * POINTS + 1
-    ):
-        value = round(back(place)) if is_whole else float(f"{back(place):.5g}")
-        yield min(max(value, domain.low), domain.high)
+    low, high = forth(domain.low), forth(domain.high)
+    first, last = (
+        max(forth(centre) - width * (high - low), low),
+        min(forth(centre) + width * (high - low), high),
+    )
+    value = back(first + share * (last - first))
+    value = round(value) if isinstance(domain, IntDistribution) else float(f"{value:.5g}")
+    return min(max(value, domain.low), domain.high)

@@ -27,6 +27,7 @@ class Study:
     search: Experiment  # of the family with only its fixed values set
     confirmation: Experiment  # on the held-out horizons too, with more replicates
     informed: Entry | None  # joins the confirmation where the family is small enough
+    is_attack: bool = False
     keeps_rules: bool = False  # whether a member that breaks a rule is infeasible
 
     @classmethod
@@ -80,7 +81,7 @@ class Study:
         search.check_learners()
         confirmation.check_learners()
         informed = _informed(confirmation, portfolio) if own.informed else None
-        return cls(file, space, objective, search, confirmation, informed)
+        return cls(file, space, objective, search, confirmation, informed, is_attack)
 
     @property
     def held_out(self) -> list[float]:

@@ -1,0 +1,52 @@
+"""Three more rules, for `lbsearch construct --plugin studies/rules.py --rule NAME`."""
+
+import numpy as np
+
+import lbsearch as lb
+
+
+class FastMixing(lb.Rule):
+    """In each phase, the laws of the next state all share a quarter of their mass."""
+
+    name = "fast-mixing"
+
+    def broken(self, mdp):
+        entries = mdp.entries()
+        moves = np.zeros((len(mdp.phases), mdp.states, mdp.actions, mdp.states))
+        np.add.at(
+            moves, (entries.phase, entries.state, entries.action, entries.next_state), entries.probability
+        )
+        shared = moves.min(axis=(1, 2)).sum(axis=1).min()
+        return f"they share only {shared:.3g}" if shared < 1 / 4 else None
+
+
+class LeastGap(lb.Rule):
+    """At the first, middle and last step, an action is either optimal or loses at least 1/64."""
+
+    name = "least-gap"
+
+    def broken(self, mdp):
+        solution = lb.solve(mdp, 1e-12)
+        gaps = np.array([lb.gaps(solution, step) for step in (0, mdp.horizon // 2, mdp.horizon - 1)])
+        least = gaps[gaps > 0].min(initial=1)
+        return f"a gap is {least:.3g}" if least < 1 / 64 else None
+
+
+class FinalReward(lb.Rule):
+    """A reward is paid only at the last step, or on entering a state that is never left and pays nothing."""
+
+    name = "final-reward"
+
+    def broken(self, mdp):
+        entries = mdp.entries()
+        is_paid = entries.reward != 0
+        is_active = np.isin(
+            entries.next_state, entries.state[is_paid | (entries.next_state != entries.state)]
+        )
+        is_last = (entries.phase == len(mdp.phases) - 1) & (mdp.phases[-1] == 1)
+        return "a reward is paid before the end" if (is_paid & is_active & ~is_last).any() else None
+
+
+@lb.hookimpl
+def lbsearch_rules():
+    return [FastMixing, LeastGap, FinalReward]
