@@ -28,7 +28,7 @@ def renewed(page: str) -> str:
         "transforms": lambda: plugins(lbsearch_families.lbsearch_transforms(), transform_row),
         "learners": lambda: plugins(lbsearch_learners.lbsearch_learners(), learner_row),
         "functions": lambda: "\n\n".join(
-            map(function_section, (lb.measure, lb.optimize, lb.certify, lb.prove))
+            map(function_section, (lb.measure, lb.optimize, lb.certify, lb.prove, lb.construct))
         ),
         "learning": lambda: "\n\n".join(map(module_section, LEARNING)),
     }

@@ -9,14 +9,10 @@ class FastMixing(lb.Rule):
     """In each phase, the laws of the next state all share a quarter of their mass."""
 
     name = "fast-mixing"
+    always_audited = False
 
     def broken(self, mdp):
-        entries = mdp.entries()
-        moves = np.zeros((len(mdp.phases), mdp.states, mdp.actions, mdp.states))
-        np.add.at(
-            moves, (entries.phase, entries.state, entries.action, entries.next_state), entries.probability
-        )
-        shared = moves.min(axis=(1, 2)).sum(axis=1).min()
+        shared = min(mdp.phase(i).transitions.min(axis=(0, 1)).sum() for i in range(len(mdp.phases)))
         return f"they share only {shared:.3g}" if shared < 1 / 4 else None
 
 
@@ -24,6 +20,7 @@ class LeastGap(lb.Rule):
     """At the first, middle and last step, an action is either optimal or loses at least 1/64."""
 
     name = "least-gap"
+    always_audited = False
 
     def broken(self, mdp):
         solution = lb.solve(mdp, 1e-12)
@@ -36,15 +33,13 @@ class FinalReward(lb.Rule):
     """A reward is paid only at the last step, or on entering a state that is never left and pays nothing."""
 
     name = "final-reward"
+    always_audited = False
 
     def broken(self, mdp):
-        entries = mdp.entries()
-        is_paid = entries.reward != 0
-        is_active = np.isin(
-            entries.next_state, entries.state[is_paid | (entries.next_state != entries.state)]
-        )
-        is_last = (entries.phase == len(mdp.phases) - 1) & (mdp.phases[-1] == 1)
-        return "a reward is paid before the end" if (is_paid & is_active & ~is_last).any() else None
+        phase, state, _, _, target, reward = mdp.all_entries()
+        goes_on = np.isin(target, state[(reward != 0) | (target != state)])
+        is_last = (phase == len(mdp.phases) - 1) & (mdp.phases[-1] == 1)
+        return "a reward is paid before the end" if reward[goes_on & ~is_last].any() else None
 
 
 @lb.hookimpl

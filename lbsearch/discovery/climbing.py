@@ -1,7 +1,7 @@
 """Improve genes by random changes. A change draws one gene again, or all those of one action.
 
 An easy construction would crowd out one that needs several changes at once. So the best is kept for each
-*niche*: the powers of H in the needle's gain, share and information (Mouret and Clune's MAP-Elites, 2015).
+*niche*: the powers of H in the needle's gain, share and information, as in MAP-Elites.
 """
 
 import math

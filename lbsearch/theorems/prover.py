@@ -236,7 +236,8 @@ class Attempt:
             if not built.plays_episodes:
                 return combine(["1", "H^-1"])
             own = (bases.terms(argument, number) for number in range(len(argument.segments)))
-            every = (bases.multiples(["H", *self._reaches], terms) for terms in own)
+            shares = ["1"] * (built.needle.when == EVERY_STEP)  # whose weights add up to about 1
+            every = (bases.multiples(["H", *self._reaches, *shares], terms) for terms in own)
             return [{state: combine(terms) for state in built.states} for terms in every]
 
         def program(powers: rates.Powers) -> Program:

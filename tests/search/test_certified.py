@@ -96,6 +96,52 @@ def test_the_certified_objective_is_the_exponent_itself_and_its_peak_is_found(tm
     assert abs(result.parameters["place"] - 0.7) < 0.1
 
 
+@dataclass(frozen=True)
+class Arms(lb.Family):
+    """Two arms. The bound rises as the gap falls, until it vanishes at twice epsilon."""
+
+    name = "arms"
+    epsilon = 0.02
+    gap: float = lb.parameter(0.3, low=0.001, high=0.4)
+
+    def size(self, horizon):
+        return 2
+
+    def instance(self, horizon, index):
+        pulls = [[(p, 1, 1), (1 - p, 1, 0)] for p in (0.5, 0.5 + self.gap * (2 * index - 1))]
+        return lb.MDP.from_outcomes([pulls, [[(1, 1, 0)]] * 2], horizon)
+
+
+def test_among_equal_slopes_the_largest_bound_is_found_and_resumed(tmp_path):
+    result = study(tmp_path, Arms(), [4, 16], objective="certified", trials=3)
+    edge = lb.certify(Arms(0.040001), 16, workers=0).bound
+    assert 0.95 * edge < lb.certify(Arms(result.parameters["gap"]), 16, workers=0).bound < 1.001 * edge
+    assert (result.search.trials, result.search.winner, result.search.history[3].polished) == (3, 3, True)
+    assert result.search.beat_defaults
+    assert study(tmp_path, Arms(), [4, 16], objective="certified", trials=3) == result
+    assert study(tmp_path, Arms(), [4, 16], objective="certified", trials=5).search.trials == 5
+
+
+def test_a_slope_wins_only_if_it_lasts():
+    def best(*ladders):
+        return Certified().best([lb.Trial({}, [2, 4, 8], 0, bounds=bounds) for bounds in ladders])
+
+    assert best([100, 100, 100], [2, 4, 8]) == 1
+    assert best([100, 200, 400], [10, 80, 240]) == 0  # slopes 3 and 1.6, on their way to 1
+    assert best([100, 200, 400], [110, 215, 420], [None, 500, 1000]) == 1
+
+
+def test_the_neighbours_bound_is_shown_apart_where_the_familys_is_missing(tmp_path):
+    fixed = {"gap": 0.3}
+    result = study(tmp_path, Arms(), [4, 16], parameters=fixed, epsilon=0.16, max_episodes=1000)
+    assert [row.certified for row in result.horizons] == [None, None]
+    for row in result.horizons:
+        checked = lb.verify(tmp_path / "certificate-files" / f"horizon-{row.horizon}-neighbours.json")
+        assert checked["bound"] == row.neighbours > 1
+    assert "N may lie below it" in printed(result)
+    assert "<h2>One instance and its neighbours" in (tmp_path / "report.html").read_text()
+
+
 def test_the_objective_does_not_reward_a_bound_that_merely_appears():
     def value(axis, bounds):
         return Certified().value(lb.Trial({}, axis, 0, bounds=bounds))

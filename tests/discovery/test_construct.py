@@ -1,0 +1,125 @@
+"""`construct`, from rules to its folder."""
+
+import json
+import math
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import lbsearch as lb
+from lbsearch.cli import main
+from lbsearch.discovery import proving, trials
+from lbsearch.discovery.demands import Demands
+from lbsearch.execution.tasks import Tasks, silent
+from lbsearch.measurement.schema import TrialSummary
+from lbsearch.plugin import Registry
+from lbsearch.results.discovery import remarks
+
+RULES = Path(__file__).parents[2] / "studies" / "rules.py"
+QUICK = {"access": "generative", "trials": 1, "workers": 0}
+
+
+def searched(choices, rules, count=1, **shape):
+    demands = Demands.of(choices, rules, Registry(RULES))
+    shape = {"needle": "always", "phases": 1, "states": 3} | shape
+    summaries = (TrialSummary(number=n, state="complete", parameters={}) for n in range(count))
+    return demands, [trials.Searched(one, trials.climb(demands, shape, (0, one.number))) for one in summaries]
+
+
+@pytest.mark.parametrize(
+    ("choices", "rules", "shape", "exponent", "library"),
+    [
+        ({}, ["stationary", "step-reward"], {}, 2, 3 / 2321),
+        ({}, ["total-reward"], {"needle": "one step"}, 1, math.log(16) / 35),
+        ({}, ["step-reward"], {"needle": "one step", "phases": 2, "count": 4}, 3, math.log(16) / 148),
+        ({"access": "generative"}, ["step-reward"], {"needle": "every step"}, 4, 1 / 147_929),
+        ({"setting": "discounted", "access": "generative"}, ["step-reward"], {}, 3, math.log(16) / 171),
+    ],
+)
+def test_the_known_exponent_is_found_and_proved(choices, rules, shape, exponent, library):
+    demands, history = searched(choices, rules, **shape)
+    theorem, _ = proving.attempt(demands, proving._finalists(history)[0].found)
+    claim = lb.verify(theorem)
+    assert claim["exponent"] == exponent
+    assert claim["constant"] * (math.log(16) if claim["log_delta"] else 1) > library / 2
+    assert all(claim["assumptions"][rule.key] for rule in demands.rules)
+
+
+def test_the_folder_is_whole_and_is_resumed_without_searching(tmp_path, monkeypatch):
+    found = lb.construct(out=tmp_path, **QUICK)
+    assert (found.exponent, found.unit, found.result.growth_of) == (1, "queries", "family")
+    assert lb.verify(tmp_path / "theorem.json")["constant"] == found.constant
+    assert (tmp_path / "construction.toml").read_text() == found.construction
+    assert len(lb.read_construction(tmp_path / "construction.toml")().construction.states) == 2  # none idle
+    assert lb.prove(tmp_path).constant == found.constant
+    page = (tmp_path / "report.html").read_text()
+    assert all(text in page for text in ("start.try", "Theorem.", "lbsearch construct --access generative"))
+    assert lb.write_report(tmp_path)[0].read_text() == page
+
+    monkeypatch.setattr(trials.Elites, "climb", None)
+    assert lb.construct(out=tmp_path, **QUICK).summary() == found.summary()
+    with pytest.raises(lb.InputError, match="differs in seed"):
+        lb.construct(out=tmp_path, seed=1, **QUICK)
+    (tmp_path / "construction.toml").write_text("# my notes")
+    with pytest.raises(lb.InputError, match="not as a search left it"):
+        lb.construct(out=tmp_path, **QUICK)
+    assert (tmp_path / "construction.toml").read_text() == "# my notes"
+
+
+def test_a_plugins_rule_changes_the_answer_and_is_said_to_be_only_tested(tmp_path):
+    words = f"construct --access generative --trials 1 --workers 0 --json --out {tmp_path} --plugin {RULES}"
+    done = CliRunner().invoke(main, [*words.split(), "--rule", "stationary,fast_mixing"])
+    found = json.loads(done.stdout)
+    assert found["exponent"] == 0  # 1 without the rule
+    assert found["rules"]["total-reward"] == "proved"
+    assert found["rules"]["fast-mixing"].startswith("holds at the sizes tried: H = 16, 64, 2^12")
+    assert any("so total-reward is kept" in note for note in found["notes"])
+    assert lb.load(tmp_path).assumptions["fast-mixing"]
+    laws = lb.read_construction(tmp_path / "construction.toml")().instance(2**30, 0).transitions
+    assert laws.min(axis=(0, 1)).sum() >= 1 / 4
+
+
+def test_rules_that_nothing_keeps_prove_nothing(tmp_path):
+    class Never(lb.Rule):
+        name = "never"
+
+        def broken(self, mdp):
+            return "it is an MDP"
+
+    with pytest.raises(lb.NotProved, match="no construction was found"):
+        lb.construct(rules=["stationary", Never], out=tmp_path, **QUICK)
+    assert not (tmp_path / "theorem.json").exists()
+
+
+def test_a_better_construction_that_is_not_proved_is_reported_with_both_estimates(monkeypatch):
+    demands, history = searched({"access": "generative"}, [])
+    real = proving.attempt
+
+    def attempt(demands, found) -> tuple[dict, str]:
+        return ({}, "too hard.") if found.estimate.bound.exponent == 1 else real(demands, found)
+
+    monkeypatch.setattr(proving, "attempt", attempt)
+    monkeypatch.setattr(proving, "ENOUGH", 1)
+    winner, rival = proving.best_proved(demands, history, Tasks(), silent)
+    facts, notes = remarks(demands, winner, rival)
+    assert winner.theorem["exponent"] == 0
+    assert facts["unproved"]["estimate"].endswith("*A*H/eps^2")
+    assert facts["unproved"]["winner_estimate"].endswith("*A/eps^2")
+    assert notes[-1].endswith("That one was not proved: too hard.")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"rules": "stationery"}, "did you mean 'stationary'"),
+        ({"setting": "average"}, "episodic, discounted"),
+        ({"criterion": "mistakes"}, "pac, regret"),
+        ({"criterion": "regret", "access": "generative"}, "generative model plays none"),
+        ({"trials": 0}, "trials"),
+    ],
+)
+def test_bad_input_is_refused_before_any_folder_is_made(keys, message, tmp_path):
+    with pytest.raises(lb.InputError, match=message):
+        lb.construct(out=tmp_path / "out", **keys)
+    assert not (tmp_path / "out").exists()
