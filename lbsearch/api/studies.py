@@ -86,7 +86,8 @@ def _studies(
     if file.learner is not None and file.learners is not None:
         raise InputError("learner and learners are both given; keep one")
     if is_attack := file.learner is not None or not families:
-        if not (learners := file.learners if file.learner is None else [file.learner]):
+        learners = file.learners if file.learner is None else [file.learner]
+        if not learners or (file.given("family") and not families):
             raise InputError(
                 'no family is named; give family = "NAME" in a study file, or --family NAME. Or give '
                 "--learner NAME, to search all the families for its weakness"

@@ -13,12 +13,15 @@ from lbsearch.certificates.separation import COARSE_GRIDS, Separator
 from lbsearch.mdp import Floats, Ints
 
 SLIGHT = 1e-3  # a cell whose part in a tilt is below this share of the largest is left as it is
-STEEPEST = 20  # a tilt changes no chance by more than e to this power
+NEWTON = 5  # steps
 WIDER, WIDENINGS, HALVINGS = 1.5, 8, 5  # of the search for the least tilt that is separated
 
 
 class Tilt(NamedTuple):
-    """A chance is multiplied by exp(size x slope). One that is 0 rises by size x slope, if it can."""
+    """A chance p becomes p/(level - size x slope), which gains the most for its KL divergence.
+
+    Each cell's level makes its chances add up to 1. A chance that is 0 rises by size x slope, if it can.
+    """
 
     models: Models  # with the one model that is tilted
     slope: Floats
@@ -39,11 +42,16 @@ class Tilt(NamedTuple):
         return cls(models, slope * (parts > SLIGHT * parts.max())[cell], gradient, twins)
 
     def at(self, size: float) -> Floats:
-        models, own = self.models, self.models.chance[0]
-        rise = np.clip(size * self.slope, -STEEPEST, STEEPEST)
-        tilted = np.where(own > 0, own * np.exp(rise), np.maximum(rise, 0))
-        moves = models.by_cell(tilted != own)[models.cell] > 0
-        return np.where(moves, tilted / models.by_cell(tilted)[models.cell], own)[self.twins]
+        models, own, cell = self.models, self.models.chance[0], self.models.cell
+        rise = np.where(own > 0, size * self.slope, -np.inf)
+        room = np.maximum.reduceat(rise, models.offsets[:-1])[cell] - rise
+        level = np.maximum.reduceat(own - room, models.offsets[:-1])
+        for _ in range(NEWTON):  # on the reciprocal of each cell's total, which is nearly linear in the level
+            total = models.by_cell(tilted := own / (level[cell] + room))
+            level = level + total * (total - 1) / models.by_cell(tilted / (level[cell] + room))
+        tilted = np.where(own > 0, own / (level[cell] + room), np.maximum(size * self.slope, 0))
+        moves = models.by_cell((self.slope != 0) & (tilted > 0))[cell] > 0
+        return np.where(moves, tilted / models.by_cell(tilted)[cell], own)[self.twins]
 
     def reaching(self, lead: float) -> float | None:
         """The size at which the rival gains `lead`, to first order in the chances."""

@@ -80,10 +80,10 @@ def read_study(path: Path, overridden: bool = False) -> dict[str, Any]:
             raise InputError(f"{key} is not a key of a study file; give it to the command as --{key}")
     if "plugins" in keys:
         keys["plugins"] = [path.parent / Path(str(file)).expanduser() for file in as_list(keys["plugins"])]
-    if "family" in keys and not overridden:
-        keys["family"] = [
-            _beside(path, one) if isinstance(one, str) else one for one in as_list(keys["family"])
-        ]
+    if isinstance(family := keys.get("family"), list) and not overridden:
+        keys["family"] = [_beside(path, one) if isinstance(one, str) else one for one in family]
+    elif isinstance(family, str) and not overridden:
+        keys["family"] = _beside(path, family)
     return keys
 
 

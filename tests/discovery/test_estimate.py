@@ -8,6 +8,7 @@ import pytest
 import lbsearch as lb
 from lbsearch.constructions.from_file import family_of
 from lbsearch.discovery import grammar
+from lbsearch.discovery.climbing import Elites
 from lbsearch.discovery.estimate import FULL, STUB, Goal, estimate
 from lbsearch.discovery.first_order import effect
 from lbsearch.discovery.grammar import ALWAYS, EVERY_STEP, ONE_STEP, Shape
@@ -17,12 +18,13 @@ GOAL = Goal(False, True, False)
 
 
 def random_finds(when, bounds_total, count):
+    """The first improvements of climbs, which are still cluttered."""
     rng, found = np.random.default_rng([when, bounds_total]), []
     while len(found) < count:
-        shape = Shape(when, int(rng.integers(2, 5)), int(rng.integers(1, 3)), bounds_total)
-        genes = np.array([grammar.draw(place, shape, 0.4, rng) for place in range(grammar.GENES)])
-        if (guess := estimate(genes, shape, GOAL, FULL)).score > STUB / 2:
-            found.append(Found(genes.tolist(), shape, guess))
+        shape, met = Shape(when, int(rng.integers(2, 5)), int(rng.integers(1, 3)), bounds_total), []
+        Elites.empty().climb(shape, GOAL, 30_000, rng, lambda genes, met=met: not met.append(genes), 0)
+        finds = (Found(genes.tolist(), shape, estimate(genes, shape, GOAL, FULL)) for genes in met)
+        found += [one for one in finds if one.estimate.score > STUB / 2][:4]
     return found
 
 

@@ -18,7 +18,7 @@ def test_a_planted_flaw_is_found_and_laid_to_the_learner(tmp_path):
     assert (flawed.verdict in ("polynomial", "growing"), flawed.growth_of) == (True, "learners")
     assert {row.best_learner for row in flawed.horizons} == {"mine:flaw=warm-up"}
     assert flawed.learners["posterior-sampling"].role == "compare"
-    assert [one.family for one in flawed.search.families][0] == flawed.family
+    assert flawed.search.families[0].family == flawed.family
     assert "river-swim</td>" in (tmp_path / "flawed" / "report.html").read_text()
     assert lb.optimize(learner=Mine("warm-up"), out=tmp_path / "flawed", **keys) == flawed
     with pytest.raises(lb.InputError, match="holds a different study"):
