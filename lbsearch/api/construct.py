@@ -23,7 +23,7 @@ from lbsearch.errors import InputError
 from lbsearch.execution.fingerprint import plugin_digests
 from lbsearch.execution.task_cache import TaskCache
 from lbsearch.execution.tasks import open_tasks
-from lbsearch.measurement.audit import applies
+from lbsearch.measurement.audit import applies, broken_rules
 from lbsearch.measurement.certifying import bounds_at, is_covered
 from lbsearch.measurement.experiment import Experiment
 from lbsearch.measurement.feature_checks import missing_features
@@ -108,7 +108,8 @@ def construct(
             tasks.call(Experiment.check, experiment, experiment.measuring_seeds)
             curve = settle(experiment, tasks, report, "measuring")
             bounds = bounds_at(curve, tasks, report, True) if is_covered(demands.question) else []
-            facts, notes = remarks(demands, winner, rival)
+            broken = broken_rules([one.stats for one in curve.results], demands.tested)
+            facts, notes = remarks(demands, winner, rival, broken)
             places = [
                 experiment.parameters | {"H": one.horizon, "eps": one.epsilon} for one in experiment.points
             ]
@@ -175,4 +176,6 @@ def _experiment(
 
 def _summary(history: Sequence[Searched], winner: Finalist) -> SearchSummary:
     trials = [trial.summary for trial in history]
-    return SearchSummary.of(trials, "the logarithm of the estimated bound at H = 2^30", winner.trial)
+    return SearchSummary.of(
+        trials, "the logarithm of the estimated bound at H = 2^30", winner.trial, None, False
+    )

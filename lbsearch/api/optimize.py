@@ -181,8 +181,10 @@ def _scouted(
     """The families, the best first. Their trials are cached in a folder inside the study's."""
     if not prepared.has_several:
         return []
-    if not (home := path / folder.FAMILIES).exists() and (confirm_only or (path / folder.SETTINGS).exists()):
-        raise InputError(f"{path} holds no search of several families to go on with; choose another --out")
+    if not (home := path / folder.FAMILIES).exists():
+        if confirm_only:
+            raise InputError(f"{path} holds no search of several families to confirm; check --out")
+        folder.refuse_taken(path)
     identities = {name: study.identity() | {"confirm": None} for name, study in prepared.studies.items()}
     with folder.claimed(home, {f"family {name}": one for name, one in identities.items()}):
         tasks.cache = TaskCache(home / folder.TASKS)

@@ -107,6 +107,13 @@ def _studies(
         if (name := fields.full_name(found.space.family)) in studies:
             raise InputError(f"the family {name!r} is given twice; keep one")
         studies[name] = found
+        if (first := next(iter(studies.values()))).search.question != found.search.question:
+            own, other = (", ".join(one.search.question.names.values()) for one in (first, found))
+            raise InputError(
+                f"{next(iter(studies))} asks one question ({own}), and {name} another ({other}), so they "
+                "cannot "
+                "be ranked. Set one `setting`, `criterion`, `access` and `unit` in a study file"
+            )
     for name, kind in () if families else registry.classes["family"].items():
         try:
             _require_fit(kind, file)

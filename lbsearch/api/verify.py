@@ -32,6 +32,10 @@ def verify(
     `family` and the other labels only if that family is installed or in `plugins`, and has the file's models
     as its instances. What the file only asserts is under `labels`.
     """
+    if isinstance(certificate, str | os.PathLike) and os.path.isfile(
+        inside := os.path.join(certificate, "theorem.json")
+    ):
+        certificate = inside
     document = _document(certificate)
     if "laws" not in document:
         return _theorem(certificate, document)

@@ -47,7 +47,7 @@ def compare(file: Mapping[str, Any], registry: Registry) -> tuple[str, str, dict
     parameters = fields.recorded(fields.values(family))
     known = {"family": fields.full_name(family), "parameters": parameters, "size": instances.size}
     if "neighbours_of" in file:
-        return "same", "", known | {key: file[key] for key in ("size", "neighbours_of")}
+        return "same", "", known | {key: file[key] for key in ("size", "reference", "neighbours_of")}
     if file["reference"] == "offered" or isinstance(file["reference"], int) or _commonest_of_all(file):
         known["reference"] = file["reference"]
     return "same", "", known
@@ -79,6 +79,8 @@ def _other_reference(file: Mapping[str, Any], instances: Instances) -> str | Non
         or file["case"] != "A"
     ):
         return "neighbours need case A, and one of its instances"
+    if (file["reference"], file["size"]) != (0, 1 + len(file["alternatives"])):
+        return "the reference and its neighbours are numbered otherwise"
     models = align([instances.instance(index)], DISCOUNTED[file["setting"]])
     return _other_shape(models, file) or _other_laws(models, file["laws"], [(index, {})])
 

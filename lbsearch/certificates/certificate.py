@@ -145,9 +145,7 @@ def prove_alone(mdp: MDP, index: int, request: Request, **labels: Any) -> Certif
     effort, count = Effort(models, math.inf), len(models.chance)  # the search has shown that it is affordable
     prover = Prover(models, references, request.epsilon, request.delta, effort, request.unit, ["A"], ["kl"])
     head = {"format": FORMAT, **labels, "neighbours_of": index, "size": count, "setting": request.setting}
-    note = "The MDP's own outcomes gave no neighbour, so these also have outcomes from its other pairs."
-    notes = (note,) * bool((models.chance[0] == 0).any())
-    return Certificate(head | _document(prover, prover.proofs()[0], range(count), False), notes)
+    return Certificate(head | _document(prover, prover.proofs()[0], range(count), False))
 
 
 def _references(

@@ -26,6 +26,7 @@ REFERENCE_NAMES = {
     "commonest": "the model with the {}' most common law in each cell",
     "mean": "the model with the {}' mean law in each cell",
 }
+OTHER_OUTCOMES = "The neighbours have outcomes that the MDP lacks, so their total reward may be larger."
 LABEL_LENGTH = 200
 COLUMN = 40  # the digits that fit on a line of a two-column paper
 
@@ -72,7 +73,17 @@ def summary(file: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]
     claim = {key: known[key] for key in LABELS if key in known} | {key: file[key] for key in (*CLAIM, unit)}
     if claim["scope"] == "average" and "size" not in claim:
         claim["scope"] = "average over the file's models"
+    if "neighbours_of" in file:
+        claim["other_outcomes"] = has_other_outcomes(file)
     return claim | {"bound": bound, "episodes": episodes, "alternatives": len(file["alternatives"])}
+
+
+def has_other_outcomes(file: Mapping[str, Any]) -> bool:
+    """Whether an alternative has a next state and reward that the reference's law lacks."""
+    changes = (change for other in file["alternatives"] for change in other["changes"])
+    return any(
+        outcome[1:] not in [own[1:] for own in file["laws"][cell]] for cell, law in changes for outcome in law
+    )
 
 
 def text(claim: Mapping[str, Any]) -> str:
@@ -97,6 +108,7 @@ def text(claim: Mapping[str, Any]) -> str:
         f"Every algorithm needs a budget of at least {rounded_down(claim['bound'])} {_unit(claim)}",
         f"to return a {epsilon}-optimal policy with probability 1 - {delta}, {correct}.",
         f"Scope: {claim['scope']}. Case {claim['case']}, by {COST_NAMES[claim['cost']]} from {reference}.",
+        *[OTHER_OUTCOMES] * claim.get("other_outcomes", False),
         "This holds at this horizon. It proves no exponent.",
     ]
     return "\n".join(lines)
@@ -150,6 +162,7 @@ def latex(claim: Mapping[str, Any], good: int) -> str:
         textwrap.fill(opening, 1000, break_long_words=False, break_on_hyphens=False),  # TeX limits a line
         f"with $S = {claim['states']}$ states, $A = {claim['actions']}$ actions and {setting}.",
         f"Let $M_0$ be {reference}.",
+        OTHER_OUTCOMES * claim.get("other_outcomes", False),
         rf"Let $\varepsilon = {epsilon}$ and $\delta = {delta}$.",
         "Consider any algorithm, possibly randomised and adaptive, that depends on the MDP only through the",
         "states and rewards that it observes, and returns a policy, which may randomise and have memory.",

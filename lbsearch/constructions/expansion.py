@@ -47,8 +47,7 @@ class Expansion:
             raise Infeasible("it would have more than 2^20 pairs of a state and an action")
         self._is_marked = list(map(construction.has_needle, phases))
         marked = sum(length for length, has in zip(self._lengths, self._is_marked, strict=True) if has)
-        if needle.when != ALWAYS and marked > MAX_STAGED_STEPS:
-            raise Infeasible("each step with a needle is a phase, and there may be at most 2^12")
+        self._is_too_long = needle.when != ALWAYS and marked > MAX_STAGED_STEPS
         drawn = self._leaves if needle.drawn is not None else 1
         self._sites = self._copies * (marked if needle.when == ONE_STEP else 1) * self._leaves // drawn
         self._groups = drawn * (marked if needle.when == EVERY_STEP else 1)
@@ -65,19 +64,23 @@ class Expansion:
 
     @property
     def size(self) -> int:
+        self._check_length()
         return self._sites**self._groups
 
     @property
     def stretches(self) -> list[int]:
         """The lengths on which every instance is stationary."""
+        self._check_length()
         is_staged, pairs = self._needle.when != ALWAYS, zip(self._lengths, self._is_marked, strict=True)
         return [part for length, has in pairs for part in ([1] * length if has and is_staged else [length])]
 
     def instance(self, index: int | None) -> MDP:
         """None gives the reference, which has no needle."""
+        if index is not None:
+            self._check_length()
         hidden, runs, step = self._hidden(index), list[tuple[int, Hidden, int]](), 0
         for phase, (length, has_needle) in enumerate(zip(self._lengths, self._is_marked, strict=True)):
-            if not has_needle or self._needle.when == ALWAYS:
+            if not has_needle or self._needle.when == ALWAYS or index is None:
                 runs.append((phase, tuple(hidden.get(0, ())) if has_needle else (), length))
                 continue
             each = (tuple(hidden.get(number, ())) for number in range(step, step + length))
@@ -86,6 +89,11 @@ class Expansion:
         kinds = {kind: number for number, kind in enumerate(dict.fromkeys(run[:2] for run in runs))}
         stages = MDP.concatenate(self._stage(*kind) for kind in kinds)
         return stages.arrange([kinds[run[:2]] for run in runs], [run[2] for run in runs])
+
+    def _check_length(self) -> None:
+        """The reference has no such limit."""
+        if self._is_too_long:
+            raise Infeasible("each step with a needle is a phase, and there may be at most 2^12")
 
     def _hidden(self, index: int | None) -> dict[int, list[tuple[int, int]]]:
         """The needles, by their step among those that have the action. Each is a digit of the index."""

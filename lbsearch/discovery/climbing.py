@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbsearch.discovery.estimate import FULL, NICHES, QUICK, Goal, estimate
-from lbsearch.discovery.grammar import GENES, HEAD, LAW, Shape, draw, menu_size
+from lbsearch.discovery.grammar import GENES, HEAD, LAW, Shape, draw, menu_size, small_changes
 from lbsearch.engine.compiling import kernel
 from lbsearch.mdp import Floats, Ints
 
@@ -19,6 +19,7 @@ WALK = 100  # tries from one start
 SLACK = 0.5  # by which a walk's score may fall below that of its start, at most
 FRESH = 0.25  # the share of the walks that only draw new genes
 POLISHING = 20_000  # the last tries all start from the best, and so rid it of what it does not need
+TIDYING = 150  # tests of the rules, at most
 CONFIRMING = 16  # tries that a full estimate costs
 
 
@@ -51,6 +52,32 @@ class Elites(NamedTuple):
             elif niche >= 0:
                 self.refusals[niche] += 1
             tries -= fee
+
+    def tidy(self, shape: Shape, goal: Goal, admits: Callable[[Ints], bool]) -> None:
+        """Try every smallest change to the best, since under rules a climb can test only a few.
+
+        The slightest gains come first: they drop what is idle, where larger ones tend to break a rule.
+        """
+        niche, left = self.scores.argmax(), TIDYING
+        while self.scores[niche] > -math.inf and left > 0:
+            least = self.scores[niche] + 1e-9
+            hopes = (
+                one
+                for one in small_changes(self.genes[niche], shape)
+                if estimate(one, shape, goal, QUICK).score > least
+            )
+            better = {
+                round(score, 9): one
+                for one in hopes
+                if (score := estimate(one, shape, goal, FULL).score) > least + 1e-9
+            }
+            for score in sorted(better)[:left]:
+                left -= 1
+                if admits(better[score]):
+                    self.genes[niche], self.scores[niche] = better[score], score
+                    break
+            else:
+                return
 
 
 @kernel

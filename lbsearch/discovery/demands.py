@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lbsearch.constructions.expansion import MAX_STAGED_STEPS
 from lbsearch.constructions.from_file import Constructed, question_keys, refusing
 from lbsearch.errors import InputError
 from lbsearch.limits import evenly, power_text
@@ -16,7 +17,7 @@ from lbsearch.questions.rule import Rule
 from lbsearch.theorem_checker.construction import ALWAYS, read_question
 
 PROVED = TotalReward, StepReward, Stationary, FixedSize, CoarseEpsilon  # by the theorem. Others are tested.
-TESTED_HORIZONS = 16, 64, 2**12
+TESTED_HORIZONS = 16, 64, 2**12, 2**30
 TESTED_INSTANCES = 3  # of a finalist, at each of those
 
 
@@ -33,7 +34,7 @@ class Demands:
             read_question(question_keys(question.names), {})
         rules = [registry.build(Rule, one) for one in named]
         for rule in rules:
-            if not isinstance(rule, PROVED) and not applies(rule, question):
+            if not applies(rule, question):
                 raise InputError(f"the rule {rule.name!r} does not apply to this question; leave it out")
         lacks_reward = not any(isinstance(rule, TotalReward | StepReward) for rule in rules)
         rules += [TotalReward()] * lacks_reward + [Stationary()] * (
@@ -63,9 +64,10 @@ class Demands:
         """How the reference or an instance breaks a tested rule. Others than finalists get a quicker look."""
         ladder, is_staged = [], family.construction.needle.when != ALWAYS
         for horizon in TESTED_HORIZONS if self.tested else ():
-            size = (
-                family.size(horizon) if is_finalist or not is_staged or horizon < TESTED_HORIZONS[-1] else 0
+            has_instances = not is_staged or horizon <= (
+                MAX_STAGED_STEPS if is_finalist else TESTED_HORIZONS[1]
             )
+            size = family.size(horizon) if has_instances else 0
             indices = evenly(size, TESTED_INSTANCES) if is_finalist else [size // 2] * bool(size)
             models = [family.reference(horizon), *(family.instance(horizon, index) for index in indices)]
             ladder.append(
@@ -78,7 +80,11 @@ class Demands:
     def sizes_tried(self, family: Constructed) -> str:
         sizes = ", ".join(f"{name} = {getattr(family, name)}" for name in ("S", "A", "epsilon"))
         horizons = ", ".join(map(power_text, TESTED_HORIZONS))
-        return f"H = {horizons}, with {sizes}, on the reference and up to {TESTED_INSTANCES} instances"
+        is_staged = family.construction.needle.when != ALWAYS
+        instances = (
+            f"up to {TESTED_INSTANCES} instances" + f" (to H = {power_text(MAX_STAGED_STEPS)})" * is_staged
+        )
+        return f"H = {horizons}, with {sizes}, on the reference and {instances}"
 
     # A task is run at a point, whose family's answers are tracked. These tasks have no family.
 

@@ -24,6 +24,7 @@ CLUTTER = 0.01  # what an outcome, a pay, a state or a phase costs, in the logar
 class Goal(NamedTuple):
     is_discounted: bool
     plays_episodes: bool
+    must_return: bool  # on one trajectory, a state that is never left would make learning impossible
     needs_closed_form: bool
 
 
@@ -49,6 +50,8 @@ class Estimate(NamedTuple):
 def estimate(genes: Ints, shape: Shape, goal: Goal, depth: int) -> Estimate:
     """From the first `depth` of HORIZONS. No bound counts that needs a shrinking epsilon."""
     tables, total, is_stub = decode(genes, shape), 0.0, False
+    if goal.must_return and not tables.returns:
+        return _none()
     beside = int(tables.counts[tables.needle[0], tables.needle[1], 1] > 0)
     copies = 1 if beside and shape.when == ONE_STEP else 2
     bounds, margins, gains, shares, information, rooms = np.empty((6, depth))

@@ -4,7 +4,9 @@ Every state has up to two actions in each of up to two phases, and every action 
 outcome may lead anywhere. The numbers come from short menus, so that they are round and ties are exact.
 """
 
+from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +54,7 @@ class Tables(NamedTuple):
     targets: Ints
     pays: Ints  # places in PAYS
     is_spread: Ints  # the pay can recur, so under a limit on the total it is divided by the phase's steps
+    returns: bool  # whether every state that is reached leads back to the start
     split: int
     needle: tuple[int, int, int, int]  # its phase and state, and the outcomes that it raises and lowers
 
@@ -78,6 +81,21 @@ def draw(place: int, shape: Shape, sparsity: float, rng: np.random.Generator) ->
     return int(rng.random() * menu_size(place, shape))
 
 
+def small_changes(genes: Ints, shape: Shape) -> Iterator[Ints]:
+    """One gene at each value. Then each action without one outcome, and the needle between any two others."""
+    for place in range(GENES):
+        for value in set(range(menu_size(place, shape))) - {genes[place]}:
+            yield np.where(np.arange(GENES) == place, value, genes)
+    for law in range(HEAD, GENES, LAW):
+        for outcome, raised in product(range(genes[law + COUNT] - 1), range(OUTCOMES - 1)):
+            changed = genes.copy()
+            changed[law + COUNT] -= 1
+            for first, last in pairwise(law + field for field in (CHANCE, TARGET, PAY, LAW)):
+                changed[first + outcome : last - 1] = genes[first + outcome + 1 : last]
+            yield changed
+            yield np.where(np.arange(GENES) == RAISED, raised, changed)
+
+
 @kernel
 def decode(genes: Ints, shape: Shape) -> Tables:
     laws = genes[HEAD:].reshape((PHASES, STATES, ACTIONS, LAW))
@@ -87,7 +105,7 @@ def decode(genes: Ints, shape: Shape) -> Tables:
     raised = genes[RAISED] % count
     needle = phase, state, raised, (raised + 1 + genes[LOWERED] % (count - 1)) % count
     is_reached, is_spread = np.zeros((PHASES, STATES), np.int64), np.zeros_like(targets)
-    entered, leads = 1, np.zeros(STATES, np.int64)  # sets of states, as bits
+    entered, leads, returns = 1, np.zeros(STATES, np.int64), True  # the first two are sets of states, as bits
     for phase in range(shape.phases):
         is_brief = has_brief_phase(genes[SPLIT], shape) and _SPLITS[genes[SPLIT], 0] == phase
         for state in range(STATES):
@@ -102,6 +120,7 @@ def decode(genes: Ints, shape: Shape) -> Tables:
         acting = entered if is_brief else entered | _ahead(leads, entered)
         for state in range(STATES):
             is_reached[phase, state] = acting >> state & 1
+            returns &= leads[state] & 1 >= is_reached[phase, state]
             for action in range(ACTIONS):
                 counts[phase, state, action] *= is_reached[phase, state]
                 for outcome in range(0 if is_brief or not shape.bounds_total else OUTCOMES):
@@ -110,7 +129,7 @@ def decode(genes: Ints, shape: Shape) -> Tables:
         entered = _ahead(leads, entered)
     counts[shape.phases :] = 0
     chances, pays = laws[..., CHANCE:TARGET].copy(), laws[..., PAY:].copy()
-    return Tables(is_reached, counts, chances, targets, pays, is_spread, genes[SPLIT], needle)
+    return Tables(is_reached, counts, chances, targets, pays, is_spread, returns, genes[SPLIT], needle)
 
 
 @routine

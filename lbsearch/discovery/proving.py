@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lbsearch.constructions.from_file import family_of
 from lbsearch.discovery.demands import Demands
 from lbsearch.discovery.estimate import DELTA, FAR
-from lbsearch.discovery.trials import NOTHING, Searched
+from lbsearch.discovery.trials import Searched
 from lbsearch.discovery.writing import USUAL, Found, Terms, text_of
 from lbsearch.errors import InputError, NotProved
 from lbsearch.execution.tasks import Progress, Tasks
@@ -48,7 +48,7 @@ def best_proved(
         cause = (
             f"none of the best {len(tried)} constructions was. The first: {tried[0].failure}"
             if tried
-            else f"{NOTHING}."
+            else f"{history[0].summary.reason}."
         )
         raise NotProved(f"not proved: {cause} More trials or fewer rules may do.")
     largest = max(_strength(one.theorem) for one in won)

@@ -4,6 +4,7 @@ Optuna takes a millisecond for a trial, and an estimate takes microseconds. So o
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from itertools import product
@@ -20,7 +21,7 @@ from lbsearch.discovery.demands import Demands
 from lbsearch.discovery.estimate import FULL, STUB, Goal, estimate
 from lbsearch.discovery.grammar import Shape
 from lbsearch.discovery.writing import Found, estimate_text, text_of
-from lbsearch.errors import Infeasible
+from lbsearch.errors import Infeasible, TooLarge
 from lbsearch.execution.tasks import Progress, Tasks
 from lbsearch.mdp import Ints
 from lbsearch.measurement.schema import TrialSummary
@@ -68,9 +69,10 @@ def search(
             tasks.add(trial.number, climb, demands, trial.params, (seed, trial.number))
         done = dict(tasks)
         for trial in asked:
-            found = done[trial.number].result
+            found, breach = done[trial.number].result
+            reason = NOTHING + (f". The commonest breach was of {breach}" if breach else "")
             value = max((one.estimate.score for one in found), default=None)
-            state: Any = {"state": "complete"} if found else {"state": "infeasible", "reason": NOTHING}
+            state: Any = {"state": "complete"} if found else {"state": "infeasible", "reason": reason}
             summary = TrialSummary(number=trial.number, parameters=trial.params, objective=value, **state)
             study.tell(trial, value, None if found else optuna.trial.TrialState.FAIL)
             if trial.number >= stored:
@@ -85,29 +87,43 @@ def search(
     return history
 
 
-def climb(demands: Demands, chosen: Mapping[str, Any], seed: tuple[int, int]) -> list[Found]:
-    """The best of each niche that the prover should manage, and the best of all."""
+def climb(demands: Demands, chosen: Mapping[str, Any], seed: tuple[int, int]) -> tuple[list[Found], str]:
+    """The best of each niche that the prover should manage, the best of all, and the commonest breach."""
     question, rng, elites = demands.question, np.random.default_rng(seed), Elites.empty()
     shape = Shape(
         WHEN.index(chosen["needle"]), chosen["states"], chosen["phases"], demands.keeps(TotalReward)
     )
-    goal = Goal(not question.setting.has_episodes, question.plays_episodes, False)
+    goal = Goal(
+        not question.setting.has_episodes,
+        question.plays_episodes,
+        question.access.plays and not question.plays_episodes,
+        False,
+    )
+
+    breaches = Counter[str]()
 
     def found(genes: Ints) -> Found:
         return Found(genes.tolist(), shape, estimate(genes, shape, goal, FULL))
 
     @cache
-    def keeps_rules(text: str) -> bool:
+    def breach(text: str) -> str | None:
         try:
-            return demands.breach(family_of(text)(), is_finalist=False) is None
-        except Infeasible:  # at a shorter horizon than the estimate's
-            return False
+            return demands.breach(family_of(text)(), is_finalist=False)
+        except (
+            Infeasible,
+            TooLarge,
+        ) as error:  # at a shorter horizon than the estimate's, or in a rule's own work
+            return str(error)
 
     def admits(genes: Ints) -> bool:
-        return not demands.tested or keeps_rules(text_of(found(genes), demands.keys))
+        if how := demands.tested and breach(text_of(found(genes), demands.keys)):
+            breaches[how] += 1
+        return not how
 
     tries, fee = TRIES // (4 if goal.is_discounted else 1), RULES_FEE * bool(demands.tested)
-    elites.climb(shape, goal._replace(needs_closed_form=True), tries, rng, admits, fee)
+    elites.climb(shape, provable := goal._replace(needs_closed_form=True), tries, rng, admits, fee)
+    elites.tidy(shape, provable, admits)
     best = [found(genes) for genes in elites.genes[elites.scores > STUB / 2]]
     elites.climb(shape, goal, math.ceil(UNBOUND * tries), rng, admits, fee)
-    return best + [found(elites.genes[elites.scores.argmax()])] * bool(elites.scores.max() > STUB / 2)
+    best += [found(elites.genes[elites.scores.argmax()])] * bool(elites.scores.max() > STUB / 2)
+    return best, next((how for how, _ in breaches.most_common(1)), "")

@@ -122,6 +122,7 @@ class Bound(NamedTuple):
     text: str | None = None
     neighbours: float | None = None
     neighbours_of: int | None = None
+    neighbours_other_outcomes: bool | None = None
     neighbours_text: str | None = None
 
 
@@ -143,8 +144,9 @@ def neighbours_bound(instances: Instances) -> Bound:
         found = neighbours_certificate(instances, QUICK_ALONE, effort=2 * QUICK_EFFORT)
     except InputError:
         return Bound()
-    bound, index = _measured(found, instances.point), found.document["neighbours_of"]
-    return Bound(neighbours=bound, neighbours_of=index, neighbours_text=found.to_json())
+    claim, bound = found.summary(), _measured(found, instances.point)
+    facts = {"neighbours_of": claim["neighbours_of"], "neighbours_other_outcomes": claim["other_outcomes"]}
+    return Bound(neighbours=bound, neighbours_text=found.to_json(), **facts)
 
 
 def _measured(found: Certificate, point: Point) -> float:

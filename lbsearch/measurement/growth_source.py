@@ -14,6 +14,7 @@ from lbsearch.questions.question import Question
 
 SHARE = 0.5  # of N's slope, which a certified bound must have to grow too
 SLOWER = 0.8  # of N's slope, which a learner must surely stay below to be slower
+THEOREM = "the theorem's bound"
 
 
 class Attribution(NamedTuple):
@@ -22,8 +23,8 @@ class Attribution(NamedTuple):
     notes: list[str]
 
 
-def attribute(curve: Curve, bounds: Sequence[float | None]) -> Attribution:
-    """For a ladder that rises at the top. `bounds` are certified ones, by point."""
+def attribute(curve: Curve, bounds: Sequence[float | None], are_proved: bool = False) -> Attribution:
+    """For a ladder that rises at the top. `bounds` are by point, and from a theorem if `are_proved`."""
     growth, question = curve.growth(), curve.experiment.question
     part, stats = _top(growth), [result.stats for result in curve.results]
     breaches = growing_breaches(stats, part, curve.experiment.rules)
@@ -47,7 +48,10 @@ def attribute(curve: Curve, bounds: Sequence[float | None]) -> Attribution:
             notes.append(f"Counting {unit} adds 1 to the exponent of a count in batches of H.")
         if breaches:
             notes.append(f"The likely source of the growth: {'; '.join(breaches.values())}.")
-    proved = _proved(growth, part, bounds, question.axis_label)
+    rise = _proved(growth, part, bounds, question.axis_label)
+    proved = (
+        rise and f"{THEOREM if are_proved else 'a certified bound'} for every algorithm rises too, {rise}"
+    )
     reasons += _known_to_be_slower(growth, part, stats, question, bounded_counts=not proved)
     if proved and reasons:
         shares = f"partly the family's, since {proved}, and partly the learners', since {reasons[0]}"
@@ -78,7 +82,7 @@ def _proved(growth: Growth, part: slice, bounds: Sequence[float | None], axis_la
     if len(axis) < 2 or not (slope := slope_of(axis, proved)) >= SHARE * growth.complexity_slope(part)[0] > 0:
         return None
     first, last = (f"{short_bound(proved[end])} at {axis_label} = {power_text(axis[end])}" for end in (0, -1))
-    return f"a certified bound for every algorithm rises too, from {first} to {last} (slope {slope:.2f})"
+    return f"from {first} to {last} (slope {slope:.2f})"
 
 
 def _slower(shown: Growth, best: Growth, part: slice) -> float | None:

@@ -84,6 +84,7 @@ class AtHorizon(Complexity):
     uncertified_reason: str | None = None
     neighbours: float | None = None  # a bound on one instance, for algorithms that are right near it too
     neighbours_of: int | None = None  # that instance
+    neighbours_other_outcomes: bool | None = None  # whether they have outcomes that it lacks
     learners: dict[str, LearnerAtHorizon] = Field(repr=False)
 
 
@@ -123,6 +124,7 @@ class SearchSummary(Record):
     objective: str
     winner: int  # its trial number
     beat_defaults: bool | None = None  # surely, on fresh seeds. None if the two were not compared.
+    has_noise: bool = True  # whether the objective comes from simulation
     pruned: int
     censored: list[int]  # trials ranked by a lower limit
     infeasible: dict[str, int]  # by reason
@@ -131,7 +133,12 @@ class SearchSummary(Record):
 
     @classmethod
     def of(
-        cls, trials: list[TrialSummary], objective: str, winner: int, beat_defaults: bool | None = None
+        cls,
+        trials: list[TrialSummary],
+        objective: str,
+        winner: int,
+        beat_defaults: bool | None,
+        has_noise: bool,
     ) -> "SearchSummary":
         values = [trial.objective for trial in trials if trial.objective is not None]
         return cls(
@@ -140,6 +147,7 @@ class SearchSummary(Record):
             objective=objective,
             winner=winner,
             beat_defaults=beat_defaults,
+            has_noise=has_noise,
             pruned=sum(trial.state == "pruned" for trial in trials),
             censored=[trial.number for trial in trials if trial.censored],
             infeasible=Counter(trial.reason for trial in trials if trial.reason),

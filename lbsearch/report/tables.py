@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lbsearch import tex
-from lbsearch.certificates.statement import exact, short_bound
+from lbsearch.certificates.statement import OTHER_OUTCOMES, exact, short_bound
 from lbsearch.limits import power_text
 from lbsearch.measurement.schema import AtHorizon, Measurement, Scouted, TrialSummary
 from lbsearch.plugin.fields import as_text
@@ -47,12 +47,17 @@ def horizons(result: Measurement) -> TextTable:
 
 def neighbours(result: Measurement) -> TextTable:
     rows = [
-        (Place(position(row)), short_bound(row.neighbours), str(row.neighbours_of))
+        (
+            Place(position(row)),
+            short_bound(row.neighbours),
+            str(row.neighbours_of),
+            OTHER_OUTCOMES * bool(row.neighbours_other_outcomes),
+        )
         for row in result.horizons
         if row.neighbours
     ]
     return TextTable(
-        (result.axis_label, f"neighbours' bound, in {result.quantity_unit}", "on instance"), rows
+        (result.axis_label, f"neighbours' bound, in {result.quantity_unit}", "on instance", ""), rows
     )
 
 

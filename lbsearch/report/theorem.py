@@ -31,15 +31,17 @@ def shown(file: Path, result: Measurement, digest: str) -> Shown | None:
         checked = theorem.check(theorem.load(file))
     except (Refusal, ValueError) as error:
         return Shown("", f"{file.name} did not pass the checker: {error}.", [])
-    claim, text = checked.claim, statement.text(checked)
+    claim, text, source = checked.claim, statement.text(checked), checked.construction.text
     same = all(claim[key] == getattr(result, key) for key in ("setting", "access", "criterion"))
     same &= all(result.parameters.get(name) == value for name, value in claim["parameters"].items())
     if not same or checked.document["sha256"] != digest or result.axis in claim["parameters"]:
         return Shown(text, "It is about another construction, question or parameter than was measured.", [])
     if checked.construction.is_regret:
-        return Shown(text, "Its proof picks epsilon for each K, so it is not drawn beside this family.", [])
+        return Shown(
+            text, "Its proof picks epsilon for each K, so it is not drawn beside this family.", [], source
+        )
     if result.delta > float(checked.construction.delta):
-        return Shown(text, "It is not drawn, since the measurement allows a larger delta.", [])
+        return Shown(text, "It is not drawn, since the measurement allows a larger delta.", [], source)
     line = []
     for row in result.horizons:
         given = result.parameters | {result.axis: row.position, "H": row.horizon, "eps": row.epsilon}
@@ -50,7 +52,7 @@ def shown(file: Path, result: Measurement, digest: str) -> Shown | None:
         text,
         f"{drawn}{', and the first figure draws it there' if line else ''}.",
         line,
-        checked.construction.text,
+        source,
     )
 
 

@@ -88,10 +88,13 @@ def formulation(result: Measurement) -> str:
 
 
 def search_sentences(search: SearchSummary) -> list[str]:
-    sentences = [
-        f"Searched {search.trials} trials ({search.pruned} pruned); trial {search.winner} won. "
-        f"The best searched objective, {search.best_objective:.3g}, is biased upward: "
+    bias = (
+        f" The best searched objective, {search.best_objective:.3g}, is biased upward: "
         "only the confirmed numbers are results."
+    )
+    sentences = [
+        f"Searched {search.trials} trials ({search.pruned} pruned); trial {search.winner} "
+        f"won.{bias * search.has_noise}"
     ]
     if search.families:
         tried = [one for one in search.families if not one.reason]

@@ -51,7 +51,7 @@ def build_result(
     owner, statement, notes = None, judgement.statement, [*judgement.notes, *curve.notes]
     if judgement.verdict in RISING:
         owner, sentence, sources = attribute(
-            curve, proved if any(proved) else [bound.certified for bound in bounds]
+            curve, proved if any(proved) else [bound.certified for bound in bounds], any(proved)
         )
         statement, notes = f"{statement} {sentence}", [*sources, *notes]
     estimates = [

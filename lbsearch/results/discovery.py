@@ -32,17 +32,24 @@ class Discovery(Theorem):
         return "\n".join([super().__str__(), *self.notes])
 
 
-def remarks(demands: Demands, winner: Finalist, rival: Finalist | None) -> tuple[dict[str, Any], list[str]]:
-    """Which rules are kept and how that is known, and what was not proved: as keys, and as sentences."""
-    proved, tested = ([rule.name for rule in rules] for rules in (demands.proved, demands.tested))
+def remarks(
+    demands: Demands, winner: Finalist, rival: Finalist | None, broken: Mapping[str, str]
+) -> tuple[dict[str, Any], list[str]]:
+    """Which rules are kept and how that is known, and what was not proved: as keys, and as sentences.
+
+    `broken` are the tested rules that the measurement's audit found broken, by key.
+    """
+    proved = [rule.name for rule in demands.proved]
     notes = [f"Rules kept, and proved for the theorem's whole range: {', '.join(proved)}."]
     facts: dict[str, Any] = {"rules": dict.fromkeys(proved, "proved"), "unproved": None}
     if demands.adds_total_reward:
         notes.append("Neither total-reward nor step-reward was named, so total-reward is kept.")
-    for name in tested:
+    for rule in demands.tested:
         sizes = demands.sizes_tried(family_of(winner.theorem["construction"])())
-        facts["rules"][name] = f"holds at the sizes tried: {sizes}"
-        notes.append(f"The rule {name} {facts['rules'][name]}. The theorem does not prove it.")
+        facts["rules"][rule.name] = f"holds at the sizes tried: {sizes}"
+        if rule.key in broken:
+            facts["rules"][rule.name] = f"is broken, though it held in the search: {broken[rule.key]}"
+        notes.append(f"The rule {rule.name} {facts['rules'][rule.name]}. The theorem does not prove it.")
     if rival:
         own, other = (estimate_text(one.found) for one in (winner, rival))
         facts["unproved"] = {

@@ -125,11 +125,8 @@ def claimed(
 def _claim(folder: Path, settings: dict[str, Any], confirm_only: bool, searches: bool) -> Claim:
     if (folder / SETTINGS).exists():
         stored = read_settings(folder)
-    elif taken := [name for name in (DATABASE, TASKS, *RESULT_FILES) if (folder / name).exists()]:
-        raise InputError(
-            f"{folder} already has {', '.join(taken)}, not from this study; choose another --out"
-        )
     else:
+        refuse_taken(folder)
         stored = {STOPPED: True}
     if stored.get(STOPPED) and not (folder / RESULT).exists():
         claim = Claim(folder, {}, has_work=False)
@@ -151,6 +148,13 @@ def _claim(folder: Path, settings: dict[str, Any], confirm_only: bool, searches:
             f"{mend} another --out, or delete that folder"
         )
     return Claim(folder, stored, has_work=True)
+
+
+def refuse_taken(folder: Path) -> None:
+    if taken := [name for name in (SETTINGS, DATABASE, TASKS, *RESULT_FILES) if (folder / name).exists()]:
+        raise InputError(
+            f"{folder} already has {', '.join(taken)}, not from this study; choose another --out"
+        )
 
 
 def _changes(old: Any, new: Any) -> list[str]:

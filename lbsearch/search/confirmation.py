@@ -68,7 +68,9 @@ def confirm_winner(
         trial.summary.model_copy(update={"confirmed": confirmed.get(number), **reasons.get(number, {})})
         for number, trial in enumerate(history)
     ]
-    search = SearchSummary.of(trials, study.objective.name, winner, beat_defaults)
+    search = SearchSummary.of(
+        trials, study.objective.name, winner, beat_defaults, not study.objective.uses_bounds
+    )
     return curve, bounds, [*(_against_others(curve) if study.is_attack else ()), *comparison, *notes], search
 
 
@@ -190,10 +192,12 @@ def _against_others(curve: Curve) -> list[str]:
     }
     if not others:
         return []
-    best, own = min(others, key=others.__getitem__), top.best_estimate
+    best, attacked = min(others, key=others.__getitem__), next(iter(curve.experiment.contenders))
     place = f"At {question.axis_label} = {power_text(top.point.position)}, {question.criterion.symbol} is"
-    size = f"{'more than ' if own.limit else ''}{amount(own.complexity[0])} for {top.best}"
-    return [f"{place} {size}, and {amount(others[best])} for {best}, the best of those compared."]
+    size = f"{'more than ' if (own := top.estimates[attacked]).limit else ''}{amount(own.complexity[0])}"
+    return [
+        f"{place} {size} for {attacked}, and {amount(others[best])} for {best}, the best of those compared."
+    ]
 
 
 def _small(extents: Sequence[Extent]) -> bool:

@@ -42,7 +42,7 @@ class Study:
     ) -> "Study":
         """`more` adds horizons and learners to the confirmation, and can replace its replicates.
 
-        In an attack the default learners join it too, but never count as the best.
+        In an attack the default learners join it too, and none that joins can count as the best.
         """
         objective = registry.build(Objective, file.objective)
         make_sampler(file.sampler, file.seed)
@@ -65,8 +65,9 @@ class Study:
         if getattr(own, other) is not None:
             raise InputError(f"confirm.{other} is given, but the axis is {axis}; use confirm.{key}")
         held_out = _held_out(file, search) if axis == "horizon" else _held_out_values(file, search)
-        learners = [*(file.learners or search.contenders), *own.learners, *more.learners]
+        learners, joining = [*(file.learners or search.contenders)], [*own.learners, *more.learners]
         compare = [*file.compare, *own.compare, *more.compare]
+        (compare if is_attack else learners).extend(joining)
         listed = {entry.label for entry in portfolio.entries(learners, compare)}
         compare += [name for name in portfolio.defaults(informed=False) if is_attack and name not in listed]
         confirmation = replace(

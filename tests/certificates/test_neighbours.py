@@ -90,15 +90,17 @@ def test_an_instance_has_a_verified_bound_far_above_its_familys_at_a_long_horizo
     assert (checked["comparison"], checked["neighbours_of"]) == ("same", 1)
     assert "on instance 1 and on the" in str(found)
     assert lb.verify(found.document | {"neighbours_of": 0})["comparison"] == "different"
+    assert lb.verify(found.document | {"size": 99})["comparison"] == "different"
     laws = found.document["laws"]
     for other in found.document["alternatives"]:
         assert all([o[1:] for o in law] == [o[1:] for o in laws[cell]] for cell, law in other["changes"])
 
 
-def test_sure_rewards_get_neighbours_with_other_outcomes_and_a_note():
+def test_sure_rewards_get_neighbours_with_other_outcomes_and_say_so():
     found = alone(lb.MDP.from_outcomes([[[(1, 0, 0.5)], [(1, 0, 0.3)]]], 1), 1, epsilon=0.01)
     assert 0 < found.bound < 2 * math.log(10) / math.log(2)  # about so many pulls of each would do
-    assert "outcomes from its other pairs" in found.notes[0]
+    assert all("total reward may be larger" in text for text in (str(found), found.latex()))
+    assert lb.verify(found)["other_outcomes"]
     checker.check(found.document)
 
 

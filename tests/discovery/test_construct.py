@@ -4,11 +4,13 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import lbsearch as lb
 from lbsearch.cli import main
+from lbsearch.constructions.from_file import family_of
 from lbsearch.discovery import proving, trials
 from lbsearch.discovery.demands import Demands
 from lbsearch.execution.tasks import Tasks, silent
@@ -24,7 +26,9 @@ def searched(choices, rules, count=1, **shape):
     demands = Demands.of(choices, rules, Registry(RULES))
     shape = {"needle": "always", "phases": 1, "states": 3} | shape
     summaries = (TrialSummary(number=n, state="complete", parameters={}) for n in range(count))
-    return demands, [trials.Searched(one, trials.climb(demands, shape, (0, one.number))) for one in summaries]
+    return demands, [
+        trials.Searched(one, trials.climb(demands, shape, (0, one.number))[0]) for one in summaries
+    ]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +53,7 @@ def test_the_known_exponent_is_found_and_proved(choices, rules, shape, exponent,
 def test_the_folder_is_whole_and_is_resumed_without_searching(tmp_path, monkeypatch):
     found = lb.construct(out=tmp_path, **QUICK)
     assert (found.exponent, found.unit, found.result.growth_of) == (1, "queries", "family")
-    assert lb.verify(tmp_path / "theorem.json")["constant"] == found.constant
+    assert lb.verify(tmp_path)["constant"] == found.constant
     assert (tmp_path / "construction.toml").read_text() == found.construction
     assert len(lb.read_construction(tmp_path / "construction.toml")().construction.states) == 2  # none idle
     assert lb.prove(tmp_path).constant == found.constant
@@ -73,11 +77,52 @@ def test_a_plugins_rule_changes_the_answer_and_is_said_to_be_only_tested(tmp_pat
     found = json.loads(done.stdout)
     assert found["exponent"] == 0  # 1 without the rule
     assert found["rules"]["total-reward"] == "proved"
-    assert found["rules"]["fast-mixing"].startswith("holds at the sizes tried: H = 16, 64, 2^12")
+    assert found["rules"]["fast-mixing"].startswith("holds at the sizes tried: H = 16, 64, 2^12, 2^30")
     assert any("so total-reward is kept" in note for note in found["notes"])
     assert lb.load(tmp_path).assumptions["fast-mixing"]
     laws = lb.read_construction(tmp_path / "construction.toml")().instance(2**30, 0).transitions
     assert laws.min(axis=(0, 1)).sum() >= 1 / 4
+
+
+def test_regret_has_half_the_exponent_and_its_report_shows_the_file(tmp_path):
+    found = lb.construct(
+        criterion="regret", rules=["stationary", "step-reward"], trials=1, workers=0, out=tmp_path
+    )
+    assert found.rate == "sqrt(A*H^2*K)"
+    assert "start.try" in (tmp_path / "report.html").read_text()
+
+
+def test_one_trajectory_gets_a_construction_that_it_can_learn():
+    demands, history = searched({"setting": "discounted"}, ["step-reward"])
+    theorem, _ = proving.attempt(demands, proving._finalists(history)[0].found)
+    assert theorem["exponent"] == 3
+    assert lb.diameter(family_of(theorem["construction"])().reference(64)) < math.inf
+
+
+class Floor(lb.Rule):
+    name = "floor"
+
+    def broken(self, mdp):
+        return "a probability is tiny" if mdp.all_entries().probability.min() < 1e-5 else None
+
+
+class Communicating(lb.Rule):
+    name = "communicating"
+
+    def broken(self, mdp):
+        steps = np.linalg.matrix_power(mdp.transitions.any(axis=1) + np.eye(mdp.states), 4)
+        return None if steps.all() else "a state cannot be reached"
+
+
+def test_a_rule_that_breaks_only_at_long_horizons_is_kept():
+    _, history = searched({"access": "generative"}, ["stationary", Floor])
+    assert proving._finalists(history)[0].found.estimate.bound.exponent == 0  # 1 with chances of order 1/H
+
+
+def test_the_winner_under_a_rule_has_no_idle_state():
+    demands, history = searched({"access": "generative"}, ["stationary", Communicating], 3)
+    theorem, _ = proving.attempt(demands, proving._finalists(history)[0].found)
+    assert (theorem["exponent"], theorem["for"]["S"]) == (1, "2..")
 
 
 def test_rules_that_nothing_keeps_prove_nothing(tmp_path):
@@ -87,7 +132,7 @@ def test_rules_that_nothing_keeps_prove_nothing(tmp_path):
         def broken(self, mdp):
             return "it is an MDP"
 
-    with pytest.raises(lb.NotProved, match="no construction was found"):
+    with pytest.raises(lb.NotProved, match=r"no construction was found.*never: it is an MDP"):
         lb.construct(rules=["stationary", Never], out=tmp_path, **QUICK)
     assert not (tmp_path / "theorem.json").exists()
 
@@ -102,7 +147,7 @@ def test_a_better_construction_that_is_not_proved_is_reported_with_both_estimate
     monkeypatch.setattr(proving, "attempt", attempt)
     monkeypatch.setattr(proving, "ENOUGH", 1)
     winner, rival = proving.best_proved(demands, history, Tasks(), silent)
-    facts, notes = remarks(demands, winner, rival)
+    facts, notes = remarks(demands, winner, rival, {})
     assert winner.theorem["exponent"] == 0
     assert facts["unproved"]["estimate"].endswith("*A*H/eps^2")
     assert facts["unproved"]["winner_estimate"].endswith("*A/eps^2")
@@ -116,6 +161,7 @@ def test_a_better_construction_that_is_not_proved_is_reported_with_both_estimate
         ({"setting": "average"}, "episodic, discounted"),
         ({"criterion": "mistakes"}, "pac, regret"),
         ({"criterion": "regret", "access": "generative"}, "generative model plays none"),
+        ({"criterion": "regret", "rules": "coarse-epsilon"}, "does not apply"),
         ({"trials": 0}, "trials"),
     ],
 )

@@ -14,7 +14,7 @@ from lbsearch.discovery.first_order import effect
 from lbsearch.discovery.grammar import ALWAYS, EVERY_STEP, ONE_STEP, Shape
 from lbsearch.discovery.writing import Found, text_of
 
-GOAL = Goal(False, True, False)
+GOAL = Goal(False, True, False, False)
 
 
 def random_finds(when, bounds_total, count):

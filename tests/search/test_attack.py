@@ -34,11 +34,12 @@ def test_a_learner_that_never_settles_is_set_against_the_defaults(tmp_path):
 
 
 def test_without_a_family_only_those_that_keep_the_rules_are_taken():
-    studies, left_out, *_ = prepare(None, {"learner": "optimistic"}, Tasks())
+    studies, left_out, *_ = prepare(None, {"learner": "optimistic", "confirm_learners": "greedy"}, Tasks())
     reasons = {one.family: one.reason for one in left_out}
     assert {"bandit", "one-switch", "free-form", "river-swim"} <= studies.keys()
     assert "stationary" in reasons["waiting"] and "fixed_size" in reasons["cheat-states"]
     assert "discounted" in reasons["azar-munos-kappen"] and "decoy" in reasons["decoy"]
+    assert list(studies["bandit"].confirmation.contenders) == ["optimistic"]
     assert [entry.label for entry in studies["bandit"].confirmation.entries].count("optimistic") == 1
 
 
@@ -77,6 +78,7 @@ def test_the_folder_is_named_after_the_learner_and_the_families():
         ({"learner": "optimistic", "learners": ["greedy"]}, "keep one"),
         ({"learner": "optimistic", "parameters": {"gap": 0.1}}, "no family is"),
         ({"learner": "optimstic"}, "did you mean"),
+        ({"family": ["bandit", "azar-munos-kappen"]}, "cannot be ranked"),
         ({"family": ["bandit", "bandit"]}, "given twice"),
         ({"family": ["bandit", "one-switch"], "confirm_only": True}, "no search of several"),
     ],

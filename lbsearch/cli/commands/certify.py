@@ -68,6 +68,15 @@ def _show_list(attempts: list[Any], latex: bool, as_json: bool) -> None:
             click.echo(f"At {place_of(one, attempts)}. {note}", err=True)
 
 
+def _scope(found: Any) -> str:
+    if "neighbours_of" not in (claim := found.summary()):
+        return found.scope
+    return (
+        f"instance {claim['neighbours_of']}"
+        + ", whose neighbours have other outcomes" * claim["other_outcomes"]
+    )
+
+
 def _show_table(attempts: list[Any]) -> None:
     from lbsearch.certificates.statement import exact, rounded_down
     from lbsearch.limits import power_text
@@ -79,14 +88,18 @@ def _show_table(attempts: list[Any]) -> None:
     for horizon, parameters, found, reason, file in attempts:
         place = [*(fields.as_text(parameters[name], rounded=False) for name in swept), power_text(horizon)]
         cells = (
-            [exact(found.document["epsilon"]), rounded_down(found.bound), found.scope]
+            [exact(found.document["epsilon"]), rounded_down(found.bound), _scope(found)]
             if found
             else ["", "none", ""]
         )
         rows.append([*place, *cells, reason or file or ""])
     options.show(table([*swept, "H", "epsilon", claim["unit"], "scope", ""], rows))
     scope = "on average over the instances, or on each of them, as the scope says"
-    scope = "on one instance and on each of its neighbours" if "neighbours_of" in claim else scope
+    scope = (
+        "on the instance that the scope names, and on each of its neighbours"
+        if "neighbours_of" in claim
+        else scope
+    )
     click.echo(
         f"Every algorithm needs a budget of at least so many {claim['unit']} to return an epsilon-optimal "
         f"policy\nwith probability 1 - {exact(claim['delta'])} in the {claim['setting']} setting: {scope}.\n"
