@@ -49,11 +49,13 @@ class Choices(Section):
     reference: Annotated[Any, BeforeValidator(_reference)] = None
     average: bool = False
     neighbours: bool = False
-    instances: Annotated[int, count("instances", 2, MAX_INSTANCES)] | None = None
+    instances: Annotated[int, count("instances", 1, MAX_INSTANCES)] | None = None
     effort: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
     @model_validator(mode="after")
     def _fits_neighbours(self) -> Self:
+        if not self.neighbours and self.instances == 1:
+            raise InputError("instances is 1, but must be at least 2 without neighbours")
         others = self.case not in (None, "A") or self.cost not in (None, "kl") or self.average
         if self.neighbours and (others or isinstance(self.reference, str)):
             raise InputError(

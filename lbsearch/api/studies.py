@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lbsearch.api.family_sources import resolve_family
 from lbsearch.api.keywords import Place, given
 from lbsearch.config.notation import named
-from lbsearch.config.options import as_horizons
+from lbsearch.config.options import as_horizons, names
 from lbsearch.config.study_file import Confirm, StudyFile, read_study
 from lbsearch.config.values import as_list
 from lbsearch.errors import InputError
@@ -22,6 +22,7 @@ from lbsearch.plugin import Family, Registry, fields
 from lbsearch.questions.access import GENERATIVE
 from lbsearch.questions.question import Question
 from lbsearch.results.recording import Call
+from lbsearch.search.built_in_objectives import Weakness
 from lbsearch.search.study import Study
 from lbsearch.search.trials import require_rules
 
@@ -69,12 +70,12 @@ def default_folder(study: StudySource, keys: Mapping[str, Any], family: str) -> 
     learners = [keys["learner"]] if keys.get("learner") else [] if families else as_list(keys["learners"])
     if not learners and not families[1:]:
         return Path("out", family)
-    names = (
+    words = (
         one["name"] if isinstance(one, Mapping) else getattr(one, "name", one)
         for one in (*learners, *families)
     )
     return Path(
-        "out", re.sub(r"[^\w.+=]+", "-", "-".join(map(str, [*["attack"] * bool(learners), *names])))[:200]
+        "out", re.sub(r"[^\w.+=]+", "-", "-".join(map(str, [*["attack"] * bool(learners), *words])))[:200]
     )
 
 
@@ -86,13 +87,17 @@ def _studies(
     if file.learner is not None and file.learners is not None:
         raise InputError("learner and learners are both given; keep one")
     if is_attack := file.learner is not None or not families:
-        learners = file.learners if file.learner is None else [file.learner]
+        learners = file.learners if file.learner is None else names(file.learner)
+        if file.learner is not None and len(learners or ()) != 1:
+            raise InputError("learner must name one to attack; list any others under `compare`")
         if not learners or (file.given("family") and not families):
             raise InputError(
                 'no family is named; give family = "NAME" in a study file, or --family NAME. Or give '
                 "--learner NAME, to search all the families for its weakness"
             )
-        file = file.model_copy(update={"learners": learners})
+        file = file.model_copy(
+            update={"learners": learners, "objective": Weakness.name} | file.given("objective")
+        )
         file = file if families else _with_one_question(file, registry)
 
     def study_of(source: Any) -> Study:

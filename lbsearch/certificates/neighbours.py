@@ -20,7 +20,7 @@ from lbsearch.errors import NoCertificate
 from lbsearch.mdp import MDP, Floats, Ints
 from lbsearch.mdp.arrays import Flags
 
-MAX_NEIGHBOURS, CHECKING = 24, 5e6  # that are kept, and their outcomes x steps: the checker solves each
+MAX_NEIGHBOURS, CHECKING = 64, 5e6  # that are kept, and their outcomes x steps: the checker solves each
 ROUNDS, IDLE_ROUNDS, TILTED = 40, 4, 3  # at most, in a row without a new neighbour, and the rivals in each
 RESPONSES = 8  # of the learner, in a round
 MEMORY, FLOOR = 0.5, 0.005  # the shares of the last round's visits, and of the first's, in the next
@@ -38,11 +38,12 @@ def neighbours(mdp: MDP, epsilon: float, discounted: bool, queries: bool, second
         if search.effort.refused:
             raise NoCertificate("the search for neighbours ran out of effort, which can be raised")
         if not search.rivals:
-            raise NoCertificate(f"every policy is {epsilon}-optimal in this MDP, or nearly. Lower epsilon")
+            raise NoCertificate(
+                f"every policy that was tried is {epsilon}-optimal in this MDP. Lower epsilon, unless all "
+                "policies tie"
+            )
     raise NoCertificate(
-        f"no neighbour was shown to lack a common {epsilon}-optimal policy with the MDP. A policy with "
-        "memory "
-        "may be able to tell them apart as it plays. Lower epsilon"
+        f"no neighbour was shown to lack a common {epsilon}-optimal policy with the MDP. Lower epsilon"
     )
 
 
@@ -144,7 +145,7 @@ class _Search:
 
 
 def _widened(models: Models) -> Models:
-    """Each law may also lead to the best and to the worst outcome of its phase."""
+    """Each law may also lead to the best, the worst and the best-paid outcome of its phase."""
     solution, width = solve(plain(models, models.chance[0])), models.states * models.actions
     rows = [np.column_stack((models.cell, models.next_state, models.reward))]
     for phase, end in enumerate(models.lengths.cumsum()[:-1], 1):
@@ -153,7 +154,7 @@ def _widened(models: Models) -> Models:
         cells = np.arange(phase * width, (phase + 1) * width)
         rows += [
             np.column_stack((cells, np.tile(own[pick, 1:], (width, 1))))
-            for pick in (worth.argmax(), worth.argmin())
+            for pick in {worth.argmax(), worth.argmin(), np.lexsort((worth, own[:, 2]))[-1]}
         ]
     outcomes, places = np.unique(np.vstack(rows), axis=0, return_inverse=True)
     chance = totals(places[: models.cell.size], models.chance[0], len(outcomes))

@@ -72,7 +72,8 @@ def neighbours_certificate(instances: Instances, most: int | None = None, **choi
     if not found:
         raise failure or NoCertificate()
     best = max(found.values(), key=lambda one: one.bound)
-    tried = f"This is the largest bound among {len(indices)} of the {power_text(instances.size)} instances."
+    some = "all" if len(indices) == instances.size else f"{len(indices)} of"
+    tried = f"This is the largest bound among {some} the {power_text(instances.size)} instances."
     return replace(best, notes=(*best.notes, *[tried] * (len(indices) > 1), *_same_values(instances)))
 
 

@@ -79,7 +79,14 @@ def leaders(trials: Sequence[TrialSummary], count: int = 10) -> TextTable:
     rows = []
     for trial in sorted(complete, key=lambda trial: trial.objective or 0, reverse=True)[:count]:
         confirmed = "" if trial.confirmed is None else as_text(trial.confirmed)
-        rows.append((str(trial.number), as_text(trial.objective), confirmed, as_text(trial.parameters)))
+        rows.append(
+            (
+                str(trial.number),
+                as_text(trial.objective),
+                confirmed,
+                as_text(trial.parameters, rounded=not trial.polished),
+            )
+        )
     return TextTable(("trial", "searched", "confirmed", "parameters"), rows)
 
 

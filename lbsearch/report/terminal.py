@@ -85,7 +85,10 @@ def _sandwich(result: Measurement) -> list[RenderableType]:
         own = next((wording.complexity(row.learners[x], False) for x in informed if x in row.learners), "")
         bound = wording.certified(row) or "none", row.certified_case or ""
         rows.append((position(row), *bound, own, wording.complexity(row, False)))
-    headers = result.axis_label, "certified bound", "case", "informed learner", "best general learner"
+    general = [label for label, learner in result.learners.items() if learner.role == "general"]
+    is_attacked = len(general) == 1 and any(one.role == "compare" for one in result.learners.values())
+    best = general[0] if is_attacked else "best general learner"
+    headers = result.axis_label, "certified bound", "case", "informed learner", best
     shown = [table(headers, rows)] if any(row.certified for row in result.horizons) else []
     parts: list[RenderableType] = [*shown, *(Text(note, "dim") for note in notes)]
     return [*parts, Text()] if parts else []

@@ -98,8 +98,9 @@ def search_sentences(search: SearchSummary) -> list[str]:
     ]
     if search.families:
         tried = [one for one in search.families if not one.reason]
-        left = f" {len(search.families) - len(tried)} more were left out; the report says why." * (
-            tried != search.families
+        left = (
+            f" {len(search.families) - len(tried)} more were left out, for the reasons in the report's table."
+            * (tried != search.families)
         )
         sentences.insert(
             0, f"{tried[0].family} came first among {len(tried)} families, on a few trials each.{left}"

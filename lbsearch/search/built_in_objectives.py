@@ -11,6 +11,7 @@ from lbsearch.measurement.growth import ALL, halves, slope_of
 from lbsearch.plugin.hooks import hookimpl
 from lbsearch.search.objective import Objective, Trial
 
+PLAIN = 0.15  # a slope that a trial's noise seldom gives
 EQUAL = 0.1  # certified slopes that are this close count as equal
 
 
@@ -20,13 +21,20 @@ class Exponent(Objective):
     name = "exponent"
 
     def value(self, trial: Trial) -> Floats:
-        growth = trial.growth
-        slopes = [growth.coefficient_slope(half) for half in (growth.lower, growth.upper)]
-        slopes.append(growth.complexity_slope(growth.upper))  # where gaps grow, C rises and N does not
-        return reduce(np.minimum, slopes, _above_a_bandit(trial))
+        return np.minimum(_steady_slope(trial), _above_a_bandit(trial))
 
     def ceiling(self, top: Trial) -> float:
         return _above_a_bandit(top)[0]
+
+
+class Weakness(Objective):
+    """As `exponent`, but plain growth counts even on a construction that is easier than a bandit."""
+
+    name = "weakness"
+
+    def value(self, trial: Trial) -> Floats:
+        slope = _steady_slope(trial)
+        return slope if slope[0] > PLAIN else np.minimum(slope, _above_a_bandit(trial))
 
 
 class Slope(Objective):
@@ -89,6 +97,13 @@ def bound_slope(axis: Sequence[float], bounds: Sequence[float | None], part: sli
     return slope_of(axis[part], [max(bound or 1, 1) for bound in bounds[part]])
 
 
+def _steady_slope(trial: Trial) -> Floats:
+    growth = trial.growth
+    slopes = [growth.coefficient_slope(half) for half in (growth.lower, growth.upper)]
+    slopes.append(growth.complexity_slope(growth.upper))  # where gaps grow, C rises and N does not
+    return reduce(np.minimum, slopes)
+
+
 def _above_a_bandit(trial: Trial) -> Floats:
     stick = trial.yardstick
     return np.log(trial.estimates[-1].coefficient / stick) if stick else np.array([math.inf])
@@ -96,4 +111,4 @@ def _above_a_bandit(trial: Trial) -> Floats:
 
 @hookimpl
 def lbsearch_objectives() -> list[type]:
-    return [Exponent, Slope, Hardness, Certified]
+    return [Exponent, Weakness, Slope, Hardness, Certified]

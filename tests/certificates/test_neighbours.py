@@ -104,6 +104,11 @@ def test_sure_rewards_get_neighbours_with_other_outcomes_and_say_so():
     checker.check(found.document)
 
 
+@pytest.mark.parametrize(("name", "horizon"), [("combination-lock", 256), ("deep-sea", 4)])
+def test_a_table_of_sure_moves_has_a_bound(name, horizon):
+    checker.check(alone(name, horizon, reference=0, effort=3).document)
+
+
 def test_an_action_that_a_state_lacks_stays_a_copy_of_its_first():
     rows = [
         (0, 0, 1, 1, 0),

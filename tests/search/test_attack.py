@@ -1,10 +1,13 @@
 """Several families, and the attack on a learner."""
 
+import numpy as np
 import pytest
 
 import lbsearch as lb
 from lbsearch.api.studies import default_folder, prepare
 from lbsearch.execution.tasks import Tasks
+from lbsearch.measurement.estimate import Estimate
+from lbsearch.search.built_in_objectives import Exponent, Weakness
 from lbsearch.search.trials import screened
 from planted import Mine
 
@@ -31,6 +34,16 @@ def test_a_learner_that_never_settles_is_set_against_the_defaults(tmp_path):
     keys = QUICK | {"trials": 1, "max_episodes": 10**4, "epsilon": 0.01, "confirm": confirm}
     result = lb.optimize(family="one-switch", learner=Mine("stationary"), out=tmp_path, **keys)
     assert any("is more than" in note and "the best of those compared" in note for note in result.notes)
+
+
+def test_growth_on_an_easy_family_outranks_a_hard_flat_one():
+    def value(objective, sizes):
+        estimates = [Estimate(np.array([size]), np.array([size / 100]), None) for size in sizes]
+        return objective().value(lb.Trial({}, [2, 4, 8], 30.0, estimates))[0]
+
+    easy, hard = [10, 20, 40], [2900, 2950, 3000]
+    assert value(Weakness, easy) == pytest.approx(1)
+    assert value(Exponent, easy) < value(Exponent, hard) == value(Weakness, hard) < 0.1
 
 
 def test_without_a_family_only_those_that_keep_the_rules_are_taken():
