@@ -31,7 +31,7 @@ class Listed(lb.Family):
 
 
 def certify(mdps, **options):
-    return lb.certify(Listed(lambda horizon: mdps), horizon=mdps[0].horizon, **options)
+    return lb.certify(Listed(lambda horizon: mdps), horizon=mdps[0].horizon, workers=0, **options)
 
 
 def separator(mdps, epsilon=0.04, discounted=False):
