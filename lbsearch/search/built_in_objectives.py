@@ -28,13 +28,14 @@ class Exponent(Objective):
 
 
 class Weakness(Objective):
-    """As `exponent`, but plain growth counts even on a construction that is easier than a bandit."""
+    """As `exponent`, but plain growth counts for half even on a construction that is easier than a bandit."""
 
     name = "weakness"
 
     def value(self, trial: Trial) -> Floats:
         slope = _steady_slope(trial)
-        return slope if slope[0] > PLAIN else np.minimum(slope, _above_a_bandit(trial))
+        usual = np.minimum(slope, _above_a_bandit(trial))
+        return np.maximum(usual, slope / 2) if slope[0] > PLAIN else usual
 
 
 class Slope(Objective):

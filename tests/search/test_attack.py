@@ -42,7 +42,7 @@ def test_growth_on_an_easy_family_outranks_a_hard_flat_one():
         return objective().value(lb.Trial({}, [2, 4, 8], 30.0, estimates))[0]
 
     easy, hard = [10, 20, 40], [2900, 2950, 3000]
-    assert value(Weakness, easy) == pytest.approx(1)
+    assert value(Weakness, easy) == pytest.approx(1 / 2)
     assert value(Exponent, easy) < value(Exponent, hard) == value(Weakness, hard) < 0.1
 
 
