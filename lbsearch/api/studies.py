@@ -116,8 +116,7 @@ def _studies(
             own, other = (", ".join(one.search.question.names.values()) for one in (first, found))
             raise InputError(
                 f"{next(iter(studies))} asks one question ({own}), and {name} another ({other}), so they "
-                "cannot "
-                "be ranked. Set one `setting`, `criterion`, `access` and `unit` in a study file"
+                "cannot be ranked. Set one `setting`, `criterion`, `access` and `unit` in a study file"
             )
     for name, kind in () if families else registry.classes["family"].items():
         try:
