@@ -210,7 +210,7 @@ def test_list_and_check_cover_the_new_kinds():
     assert names == {
         "settings": ["average", "discounted", "episodic", "halved", "halved-play"],
         "criteria": ["mistakes", "pac", "regret", "tripled"],
-        "objectives": ["certified", "exponent", "hardness", "slope", "widest"],
+        "objectives": ["certified", "exponent", "hardness", "slope", "weakness", "widest"],
     }
     assert [one.problem for one in lb.testing.check(QUESTIONS)] == [None] * 5
 
